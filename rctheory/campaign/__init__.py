@@ -1,0 +1,1 @@
+"""Many independent trials: seeds, workers, resuming and confidence intervals."""

@@ -1,0 +1,44 @@
+"""The ``rctheory`` command, and the one place where errors become messages."""
+
+import sys
+from typing import Any, NoReturn
+
+import click
+
+from rctheory import __version__
+from rctheory.cli.common import BAD_INPUT
+
+INTERRUPTED = 130
+
+
+def _stop(message: str, status: int) -> NoReturn:
+    click.echo(f"rctheory: {' '.join(message.split())}", err=True)
+    sys.exit(status)
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except click.UsageError as error:
+            _stop(error.format_message(), BAD_INPUT)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            path = error.filename2 or error.filename
+            _stop(f"{path}: {error.strerror}" if path else str(error), BAD_INPUT)
+        except ValueError as error:
+            _stop(str(error), BAD_INPUT)
+        except MemoryError as error:
+            _stop(f"not enough memory for this input. {error}", BAD_INPUT)
+        except KeyboardInterrupt:
+            _stop("interrupted; earlier output files are intact", INTERRUPTED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="rctheory")
+def main() -> None:
+    """Check, prove and use the embedding theorems of reservoir computing.
+
+    Exit status: 0 everything holds, 1 something fails, 2 bad input, 3 only undecided results remain.
+    """

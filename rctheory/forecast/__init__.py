@@ -1,0 +1,1 @@
+"""Readouts and closed-loop forecasting."""

@@ -1,0 +1,1 @@
+"""Exact, multiprecision and ball arithmetic."""

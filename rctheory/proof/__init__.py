@@ -1,0 +1,1 @@
+"""Computer-assisted proofs about a synchronization over the whole manifold."""

@@ -1,0 +1,1 @@
+"""Results as HTML, Markdown and figures. Nothing is computed here."""

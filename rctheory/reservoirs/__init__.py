@@ -1,0 +1,1 @@
+"""Reservoirs and the laws they are drawn from."""

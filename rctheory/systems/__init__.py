@@ -1,0 +1,1 @@
+"""Maps, flows and observations."""

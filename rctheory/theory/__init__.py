@@ -1,0 +1,1 @@
+"""Synchronizations, ranks, hypotheses and sampled checks."""
