@@ -94,7 +94,9 @@ def _step_dense(transposed: Array, C: Array, z: Array, initial: Array, states: A
 
 
 @kernel(fastmath={"contract"})
-def _step_sparse(starts: Any, columns: Any, values: Array, C: Array, z: Array, state: Array, states: Array) -> None:
+def _step_sparse(
+    starts: Any, columns: Any, values: Array, C: Array, z: Array, state: Array, states: Array
+) -> None:
     for t in range(len(z)):
         for i in range(len(C)):
             total = C[i] * z[t]

@@ -1,12 +1,12 @@
 """The spectral radius of dense and sparse matrices."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from rctheory.numerics.rational import integer_matrix, integers_and_unit, scaled_floats
 from rctheory.validation import Array
 
 
@@ -20,7 +20,7 @@ def spectral_radius(A: Any) -> float:
 
 
 def irreducible_blocks(A: Any) -> Iterator[Any]:
-    """The diagonal blocks of ``A`` in block triangular form. Blocks of one entry come as their largest."""
+    """The diagonal blocks of ``A`` in block triangular form. Equal blocks of one entry come once."""
     if not sparse.issparse(A) and A.all():
         yield A
         return
@@ -28,7 +28,8 @@ def irreducible_blocks(A: Any) -> Iterator[Any]:
 
     _, labels = connected_components(sparse.csr_array(A != 0), connection="strong")
     sizes = np.bincount(labels)
-    yield np.abs(A.diagonal()[sizes[labels] == 1]).max(initial=0).reshape(1, 1)
+    for entry in np.unique(A.diagonal()[sizes[labels] == 1]):
+        yield np.array([[entry]])
     for label in np.flatnonzero(sizes > 1):
         members = np.flatnonzero(labels == label)
         yield A[members][:, members]
@@ -36,25 +37,26 @@ def irreducible_blocks(A: Any) -> Iterator[Any]:
 
 def _block_radius(block: Any) -> float:
     block = block.toarray() if sparse.issparse(block) else block
+    if len(block) == 1:
+        return abs(float(block[0, 0]))
     if _is_nilpotent(block):
         return 0.0
     return float(np.abs(np.linalg.eigvals(block)).max())
 
 
-def traces_vanish(A: Array) -> bool:
+def _traces_vanish(A: Array) -> bool:
     """Whether the traces of A and A² are zero to within rounding, as they are for a nilpotent matrix."""
-    A = np.ldexp(A, -math.frexp(np.abs(A).max())[1])
+    A, _ = scaled_floats(A)
     rounding = A.size * np.finfo(float).eps
     return bool(abs(A.trace()) <= rounding and abs(np.einsum("ij,ji", A, A)) <= rounding * len(A))
 
 
 def _is_nilpotent(A: Array) -> bool:
-    if not traces_vanish(A):
+    if not _traces_vanish(A):
         return False
     import flint
 
-    ratios = [flint.fmpq(*entry.as_integer_ratio()) for entry in A.ravel().tolist()]
-    integers, _ = flint.fmpq_mat(*A.shape, ratios).numer_denom()
+    integers = integer_matrix(integers_and_unit(A)[0])
     if any(flint.nmod_mat(integers, 2**61 - 1).charpoly().coeffs()[:-1]):
         return False
     return not any(integers.charpoly().coeffs()[:-1])

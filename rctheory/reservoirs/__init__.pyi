@@ -6,3 +6,4 @@ from .laws import mixture as mixture
 from .laws import per_entry as per_entry
 from .laws import sparse as sparse
 from .linear import LinearReservoir as LinearReservoir
+from .tanh import TanhReservoir as TanhReservoir

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from rctheory.numerics import spectrum
@@ -43,7 +43,7 @@ class LinearReservoir:
 
     def __init__(self, A: Any, C: Any) -> None:
         A = _state_matrix(A)
-        C = _vector("C", C.toarray() if sparse.issparse(C) else C, A.shape[0]).copy()
+        C = as_vector("C", real_array("C", C.toarray() if sparse.issparse(C) else C), A.shape[0]).copy()
         for array in (A.data, A.indices, A.indptr, C) if sparse.issparse(A) else (A, C):
             array.flags.writeable = False
         vars(self).update(A=A, C=C)
@@ -142,8 +142,8 @@ class LinearReservoir:
         if z.ndim == 0 or z.shape[1:] not in ((), (1,)):
             raise ValueError(f"z must have shape (T,) or (T, 1), not {z.shape}")
         whole_number("the length of z", len(z), least=0, most=MAX_SERIES_LENGTH)
-        start = np.zeros(self.size) if initial is None else _vector("initial", initial, self.size)
-        states = linear_states(self.A, self.C, z.ravel(), start)
+        start = np.zeros(self.size) if initial is None else real_array("initial", initial)
+        states = linear_states(self.A, self.C, z.ravel(), as_vector("initial", start, self.size))
         if not np.isfinite(states).all():
             step = np.isfinite(states).all(axis=1).argmin()
             raise ValueError(f"the states overflow float64 at z[{step}]; rescale A or z")
@@ -171,9 +171,7 @@ def _size(size: int) -> int:
 
 def _state_matrix(A: Any) -> Any:
     A = A if sparse.issparse(A) else real_array("A", A)
-    if A.ndim != 2 or A.shape[0] != A.shape[1] or not A.shape[0]:
-        raise ValueError(f"A must be a square matrix, but has shape {A.shape}")
-    whole_number("the size of A", A.shape[0], most=MAX_SIZE)
+    square_size(A)
     if not sparse.issparse(A):
         return np.array(A, order="C")
     A = sparse.csr_array(A, copy=True)
@@ -183,8 +181,15 @@ def _state_matrix(A: Any) -> Any:
     return A
 
 
-def _vector(name: str, value: ArrayLike, size: int) -> Array:
-    vector = real_array(name, value)
-    if vector.size != size or vector.shape not in ((), (size,), (size, 1), (1, size)):
-        raise ValueError(f"{name} must be a vector of {size} entries to match A, but has shape {vector.shape}")
-    return vector.reshape(size)
+def square_size(A: Any) -> int:
+    """N for an N×N matrix."""
+    if A.ndim != 2 or A.shape[0] != A.shape[1] or not A.shape[0]:
+        raise ValueError(f"A must be a square matrix, but has shape {A.shape}")
+    return whole_number("the size of A", A.shape[0], most=MAX_SIZE)
+
+
+def as_vector(name: str, array: NDArray[Any], size: int) -> NDArray[Any]:
+    """A vector, row or column of ``size`` entries as a vector."""
+    if array.size != size or array.shape not in ((), (size,), (size, 1), (1, size)):
+        raise ValueError(f"{name} must be a vector of {size} entries to match A, but has shape {array.shape}")
+    return array.reshape(size)

@@ -1,0 +1,111 @@
+"""The rank over ℚ of [C, AC, …, A^(N−1)C].
+
+A rank modulo a prime is a lower bound, and one prime settles almost every pair of full rank. A lower rank
+is returned only with a proved upper bound to match.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from rctheory.numerics import modular
+from rctheory.numerics.exact_structure import distinct_blocks_size, generic_ranks, reached_states
+from rctheory.numerics.modular import Integers
+from rctheory.numerics.rational import Exact, integers_and_unit, odd_parts
+from rctheory.validation import Array
+
+
+def krylov_rank(A: Exact, C: Exact) -> int:
+    """The rank for one pair, of shapes (N, N) and (N,).
+
+    >>> krylov_rank(np.diag([0.5, 0.5, 0.2]), np.ones(3))
+    2
+    """
+    if A.dtype == object or C.dtype == object:
+        return _settle(A, C, 0)
+    found = modular.recurrences(A[None], C[None], modular.narrow_prime(len(C)))
+    rank = int(found.degrees[0])
+    return rank if rank == len(C) else _settle(A, C, rank)
+
+
+def krylov_ranks(A: Array, C: Array) -> Integers:
+    """The ranks for stacked pairs of floats, of shapes (B, N, N) and (B, N)."""
+    size = C.shape[1]
+    ranks = modular.recurrences(A, C, modular.narrow_prime(size)).degrees
+    pending = np.flatnonzero(ranks < size)
+    # Cheapest proof first. The budgets are in microseconds a pair: about the cost of the next resort.
+    pending = _bound_minors(A, C, ranks, pending, budget=30)
+    if len(pending) and not A[pending].all():
+        pending = pending[generic_ranks(A[pending] != 0, C[pending] != 0) > ranks[pending]]
+    for pair in _bound_minors(A, C, ranks, pending, budget=1000):
+        ranks[pair] = _settle(A[pair], C[pair], int(ranks[pair]))
+    return ranks
+
+
+def _bound_minors(A: Array, C: Array, ranks: Integers, pending: Integers, *, budget: float) -> Integers:
+    """Settle, in ``ranks``, the pairs whose minors are small. Returns the pairs that are left.
+
+    If the rank is at most r modulo each prime, each divides every minor of the first r + 1 columns. Those
+    minors are zero once the product of the primes passes Hadamard's bound.
+    """
+    if not len(pending):
+        return pending
+    size, left = C.shape[1], []
+    microseconds = (1 + size**2 / 50 + size**3 / 5000 + 20 / len(pending)) / modular.WIDE_BITS
+    matrix_bits, input_bits = _norm_bits(A[pending].reshape(-1, size * size)), _norm_bits(C[pending])
+    active, gathered = np.arange(len(pending)), np.zeros(len(pending))
+    for prime in modular.wide_primes():
+        rank = ranks[pending[active]]
+        needed = (rank + 1) * (input_bits[active] + rank * matrix_bits[active] / 2)
+        still_open = (rank < size) & (gathered[active] <= needed)
+        affordable = needed * microseconds <= budget
+        left.append(active[still_open & ~affordable])
+        active = active[still_open & affordable]
+        if not len(active):
+            break
+        pairs = pending[active]
+        found = modular.recurrences(A[pairs], C[pairs], prime)
+        ranks[pairs] = np.maximum(ranks[pairs], found.degrees)
+        gathered[active] += modular.WIDE_BITS * found.closed
+    return pending[np.concatenate(left)]
+
+
+def _norm_bits(rows: Array) -> Array:
+    """A bound on log₂ of each row's Euclidean norm, once a power of two has made the row integers."""
+    unit = odd_parts(rows)[1].min(axis=1)
+    largest = np.abs(rows).max(axis=1)
+    bits = np.log2(np.where(largest, largest, 1)) - np.where(largest, unit, 0)
+    # The hundredth of a bit covers the rounding of the logarithms.
+    return bits + np.log2(rows.shape[1]) / 2 + 0.01
+
+
+def reducer(values: Exact) -> tuple[Exact, Callable[[int], Array]]:
+    """A positive multiple of ``values``, and a function from a prime to floats that are congruent to it."""
+    if values.dtype != object:
+        return values, lambda prime: values
+    integers, _ = integers_and_unit(values)
+    return integers, lambda prime: (integers % prime).astype(np.float64)
+
+
+def _settle(A: Exact, C: Exact, rank: int) -> int:
+    """The rank of one pair, from a lower bound."""
+    from rctheory.numerics.exact_certificates import Certificates
+
+    reached = reached_states(A[None] != 0, C[None] != 0)[0]
+    A, C = A[np.ix_(reached, reached)], C[reached]
+    ceiling = len(C)
+    if rank < ceiling and not A.all():
+        ceiling = int(generic_ranks(A[None] != 0, C[None] != 0)[0])
+        ceiling = min(ceiling, distinct_blocks_size(A)) if rank < ceiling else ceiling
+    (A, reduce_A), (C, reduce_C) = reducer(A), reducer(C)
+    primes, certificates = modular.wide_primes(), None
+    while rank < ceiling:
+        prime = next(primes)
+        found = modular.recurrences(reduce_A(prime)[None], reduce_C(prime)[None], prime)
+        rank = max(rank, int(found.degrees[0]))
+        if 0 < rank < ceiling and found.closed[0] and found.degrees[0] == rank:
+            if certificates is None or certificates.rank != rank:
+                certificates = Certificates(A, C, rank)
+            if certificates.proves(prime, found):
+                break
+    return rank

@@ -1,0 +1,242 @@
+"""Krylov sequences modulo a prime.
+
+Every float is a dyadic rational, so it reduces exactly modulo an odd prime. The numbers u·AᵏC obey the
+minimal polynomial of C under A, whose degree is the Krylov rank, and Berlekamp–Massey finds their shortest
+recurrence from 2N of them (Wiedemann, *Solving sparse linear equations over finite fields*, 1986).
+
+Residues are balanced about zero, and primes are small enough for a dot product to need one reduction.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rctheory.numerics.jit import kernel
+from rctheory.validation import Array
+
+Integers = NDArray[np.int64]
+
+WIDE_BITS = 24
+"""Every prime from ``wide_primes`` exceeds 2 to this power."""
+
+_NARROW_LIMIT = 2**15
+
+
+class Recurrences(NamedTuple):
+    """What one prime tells about each pair of a stack."""
+
+    degrees: Integers
+    """Lower bounds on the Krylov ranks over ℚ."""
+    closed: NDArray[np.bool_]
+    """Whether the polynomial annihilates C, so that the degree is the rank modulo the prime."""
+    polynomials: NDArray[np.integer]
+    """Rows c with Σ c[i] x^(degree − i) the recurrence, and c[0] ≠ 0. At degree N, c(z) ∝ det(I − zA)."""
+    vectors: NDArray[np.integer]
+    """Rows C, AC, …, up to the degree, for the last pair."""
+
+
+def _is_prime(odd: int) -> bool:
+    return bool((odd % np.arange(3, math.isqrt(odd) + 1, 2)).all())
+
+
+@cache
+def _prime_below(limit: int) -> int:
+    return next(odd for odd in range(limit - 1 - limit % 2, 2, -2) if _is_prime(odd))
+
+
+def narrow_prime(size: int) -> int:
+    """The prime to try first: its residues fit 16 bits, and a sum of ``size + 1`` products fits 32.
+
+    >>> narrow_prime(1000)
+    2927
+    """
+    return _prime_below(min(_NARROW_LIMIT, 2 * math.isqrt((2**31 - 1) // (size + 1))))
+
+
+def wide_primes() -> Iterator[int]:
+    """The 985,818 primes of 25 bits, largest first."""
+    prime = 2 ** (WIDE_BITS + 1)
+    while (prime := _prime_below(prime)) > 2**WIDE_BITS:
+        yield prime
+    raise ValueError("A and C have too many digits to be decided exactly")
+
+
+def recurrences(A: Array, C: Array, prime: int, *, terms: int = 1) -> Recurrences:
+    """The recurrences of stacked pairs (A, (I + A + … + A^(terms−1)) C), of shapes (B, N, N) and (B, N).
+
+    >>> recurrences(np.eye(3, k=-1)[None], np.array([[0.0, 0.5, 0]]), 101).degrees
+    array([2])
+    """
+    count, size = C.shape
+    narrow, wide = (np.int16, np.int32) if prime < _NARROW_LIMIT else (np.int32, np.int64)
+    # Rows padded with zeros to whole vector registers leave no slow remainder loop.
+    width = size + -size % (4 if size <= 8 else 16)
+    found = Recurrences(
+        np.empty(count, np.int64),
+        np.empty(count, np.bool_),
+        np.zeros((count, size + 1), narrow),
+        np.zeros((size + 3, width), narrow),
+    )
+    _recurrences(_bits(A), _bits(C), terms, prime, _powers_of_two(prime), wide(0), *found)
+    return found
+
+
+def residues(values: Array, prime: int) -> Integers:
+    """Floats modulo the prime, balanced about zero.
+
+    >>> residues(np.array([0.5, -1.0, 2.0**600]), 7)
+    array([-3, -1,  1])
+    """
+    reduced = np.empty(values.size, np.int32)
+    _reduce_floats(_bits(values.ravel()), prime, _powers_of_two(prime), reduced)
+    return reduced.reshape(values.shape).astype(np.int64)
+
+
+def _bits(values: Array) -> Integers:
+    # Numba would compile a second time for a writable array.
+    bits = np.ascontiguousarray(values).view(np.int64)
+    bits.flags.writeable = False
+    return bits
+
+
+@lru_cache(maxsize=256)
+def _powers_of_two(prime: int) -> Integers:
+    """The value of a mantissa's last bit, for each sign and exponent field."""
+    powers = np.array([pow(2, -1074, prime)])
+    while len(powers) < 2048:
+        powers = np.concatenate([powers, powers * pow(2, len(powers), prime) % prime])
+    # Subnormal numbers, in field 0, share the exponent of field 1.
+    powers = np.concatenate([powers[:1], powers[:-1]])
+    return np.concatenate([powers, -powers])
+
+
+@kernel()
+def _reduce(value: int, prime: int) -> Any:
+    return value - prime * np.int64(np.rint(value * (1.0 / prime)))
+
+
+@kernel()
+def _reduce_floats(bits: Integers, prime: int, powers: Integers, reduced: Any) -> None:
+    for i in range(len(bits)):
+        field = bits[i] >> 52 & 0xFFF
+        mantissa = bits[i] & (2**52 - 1) | (2**52 if field & 0x7FF else 0)
+        reduced[i] = _reduce(_reduce(mantissa, prime) * powers[np.uint64(field)], prime)
+
+
+@kernel()
+def _multiply(matrix: Any, vectors: Any, source: int, target: int, prime: int, zero: Any) -> None:
+    """Row ``target`` of ``vectors`` becomes ``matrix`` times row ``source``, four entries at a time."""
+    wide = type(zero)
+    for block in range(len(matrix) // 4):
+        i = 4 * block
+        a = b = c = d = zero
+        for j in range(matrix.shape[1]):
+            # Numba widens every result to 64 bits; narrowing it again lets LLVM use 16-bit multiply-adds.
+            x = vectors[source, j]
+            a, b = wide(a + matrix[i, j] * x), wide(b + matrix[i + 1, j] * x)
+            c, d = wide(c + matrix[i + 2, j] * x), wide(d + matrix[i + 3, j] * x)
+        vectors[target, i], vectors[target, i + 1] = _reduce(a, prime), _reduce(b, prime)
+        vectors[target, i + 2], vectors[target, i + 3] = _reduce(c, prime), _reduce(d, prime)
+
+
+@kernel()
+def _dot(left: Any, right: Any, prime: int) -> int:
+    total = 0
+    for i in range(len(left)):
+        total += left[i] * right[i]
+    return _reduce(total, prime)
+
+
+@kernel()
+def _annihilates(polynomial: Any, degree: int, vectors: Any, prime: int) -> bool:
+    for j in range(vectors.shape[1]):
+        total = 0
+        for i in range(degree + 1):
+            total += polynomial[i] * vectors[degree - i, j]
+        if _reduce(total, prime):
+            return False
+    return True
+
+
+@kernel()
+def _shortest_recurrence(
+    matrix: Any, vectors: Any, probe: Any, current: Any, work: Any, prime: int, zero: Any
+) -> tuple[int, bool]:
+    """Berlekamp–Massey without divisions, on probe·AᵏC. It stops once the recurrence annihilates C."""
+    size = len(current) - 1
+    # Both run backwards in time: moving the start of `previous` down by one multiplies it by z.
+    sequence, previous = work[0], work[1]
+    previous[:] = 0
+    current[0] = previous[2 * size + 1] = 1
+    degree, row, previous_error = 0, 0, 1
+    for k in range(2 * size):
+        if k:
+            # Vectors past AᴺC are not needed again, and share two rows.
+            source, row = row, k if k <= size else size + 1 + k % 2
+            _multiply(matrix, vectors, source, row, prime, zero)
+        start = 2 * size - k
+        sequence[start] = _dot(probe, vectors[row], prime)
+        error = _dot(current[: degree + 1], sequence[start:], prime)
+        if error:
+            grows = 2 * degree <= k
+            degree = k + 1 - degree if grows else degree
+            _correct(current[: degree + 1], previous[start:], previous_error, error, grows, prime)
+            previous_error = error if grows else previous_error
+        elif 2 * degree <= k and _annihilates(current, degree, vectors, prime):
+            return degree, True
+    return degree, degree == size
+
+
+@kernel()
+def _correct(current: Any, previous: Any, previous_error: int, error: int, grows: bool, prime: int) -> None:
+    for i in range(len(current)):
+        # In floats, which hold these products exactly and, unlike 64-bit integers, reduce in vectors.
+        value = float(previous_error) * current[i] - float(error) * previous[i]
+        previous[i] = current[i] if grows else previous[i]
+        current[i] = np.int32(value - prime * np.rint(value * (1.0 / prime)))
+
+
+@kernel()
+def _recurrences(
+    A: Integers,
+    C: Integers,
+    terms: int,
+    prime: int,
+    powers: Integers,
+    zero: Any,
+    degrees: Integers,
+    closed: Any,
+    polynomials: Any,
+    vectors: Any,
+) -> None:
+    size = C.shape[1]
+    matrix = np.zeros((size + -size % 4, vectors.shape[1]), vectors.dtype)
+    work = np.zeros((3, 2 * size + 2), vectors.dtype)
+    probe, state = work[2, :size], prime
+    for i in range(size):
+        state = state * 6364136223846793005 + 1442695040888963407
+        probe[i] = _reduce(state >> 20, prime)
+    for pair in range(len(C)):
+        for i in range(size):
+            _reduce_floats(A[pair, i], prime, powers, matrix[i])
+        _reduce_floats(C[pair], prime, powers, vectors[0])
+        if terms > 1:
+            _sum_of_powers(matrix, vectors, terms, prime, zero)
+        degrees[pair], closed[pair] = _shortest_recurrence(
+            matrix, vectors, probe, polynomials[pair], work, prime, zero
+        )
+
+
+@kernel()
+def _sum_of_powers(matrix: Any, vectors: Any, terms: int, prime: int, zero: Any) -> None:
+    """Replace C, in row 0, by (I + A + … + A^(terms−1)) C."""
+    source, target = np.int64(0), np.int64(1)
+    for _ in range(terms - 1):
+        _multiply(matrix, vectors, source, target, prime, zero)
+        for i in range(vectors.shape[1]):
+            vectors[0, i] = _reduce(vectors[0, i] + vectors[target, i], prime)
+        source, target = target, 3 - target
