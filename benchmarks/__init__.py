@@ -1,0 +1,1 @@
+"""Timings beside the best alternative. Run ``python -m benchmarks`` from the top of the checkout."""
