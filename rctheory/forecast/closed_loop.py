@@ -8,7 +8,7 @@ from rctheory.reservoirs.tanh import TanhReservoir
 from rctheory.validation import MAX_SERIES_LENGTH, Array, real_array, whole_number
 
 # From this many starts, one matrix product for all of them beats a compiled loop for each.
-_BATCH_FROM_STARTS, _BATCH_FROM_SIZE = 4, 150
+_BATCH_FROM_STARTS, _BATCH_FROM_SIZE = 16, 300
 
 
 def closed_loop(
@@ -36,7 +36,7 @@ def closed_loop(
     offset = np.resize(offset, channels)
     steps = whole_number("steps", steps, least=0, most=MAX_SERIES_LENGTH)
     outputs = np.empty((len(starts), steps, channels))
-    if len(starts) >= _BATCH_FROM_STARTS and len(reservoir.weights.dense) >= _BATCH_FROM_SIZE:
+    if len(starts) >= _BATCH_FROM_STARTS and size >= _BATCH_FROM_SIZE and reservoir.weights.is_dense:
         for time in range(steps):
             outputs[:, time] = starts @ rows.T + offset
             starts = reservoir.step(starts, outputs[:, time])

@@ -25,10 +25,6 @@ from rctheory.validation import (
 )
 
 _EPS = float(np.finfo(float).eps)
-_NOTHING = np.empty((0, 0))
-# From this size a dense A has left the fastest caches, and a product with many states at once pays.
-_LANES_FROM_SIZE = 150
-_LANE_LENGTH, _FEWEST_LANES, _MOST_LANES = 200, 4, 32
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
@@ -126,9 +122,7 @@ class TanhReservoir:
             raise ValueError(f"initial must have {self.size} entries, not {len(state)}")
         self.require_no_overflow(state, z)
         states = np.empty((len(z), self.size))
-        done = self._drive_in_lanes(z, state, states)
-        state = states[done - 1].copy() if done else state
-        tanh_kernels.run(self.weights, state, z[done:], _NOTHING, np.empty(0), states[done:])
+        tanh_kernels.run(self.weights, state, z, np.empty((0, 0)), np.empty(0), states)
         return states
 
     def step(self, states: ArrayLike, inputs: ArrayLike) -> Array:
@@ -146,7 +140,11 @@ class TanhReservoir:
         if len(inputs) != len(rows):
             raise ValueError(f"inputs must have one row for each of {len(rows)} states, not {len(inputs)}")
         self.require_no_overflow(rows, inputs)
-        return self._advance(rows, inputs).reshape(states.shape)
+        field = np.dot(inputs, self.C.T)
+        field += (self.A @ rows.T).T if sparse.issparse(self.A) else rows @ self.A.T
+        field += self.bias
+        tanh_kernels.activate(field.ravel(), rows.flatten(), self.leak)
+        return field.reshape(states.shape)
 
     def require_no_overflow(self, states: Array, inputs: Array) -> None:
         """Refuse magnitudes at which A x + C z could overflow, which tanh would hide."""
@@ -171,39 +169,6 @@ class TanhReservoir:
         if rows.ndim != 2 or rows.shape[1] != self.inputs:
             raise ValueError(f"{name} must have {self.inputs} columns, like C, but has shape {rows.shape}")
         return np.require(rows, requirements=["C", "W"])
-
-    def _advance(self, states: Array, inputs: Array) -> Array:
-        weights = self.weights
-        field = np.dot(inputs, weights.input_rows)
-        field += states @ weights.dense.T if len(weights.dense) else (self.A @ states.T).T
-        field += self.bias
-        tanh_kernels.activate(field.ravel(), np.require(states, requirements=["C", "W"]).ravel(), self.leak)
-        return field
-
-    def _drive_in_lanes(self, z: Array, initial: Array, states: Array) -> int:
-        """Fill the first rows of ``states`` using matrix products, and return how many are right.
-
-        Time is cut into lanes that all start from ``initial``, which is right only for the first. Each later
-        lane is then rerun from the end of the one before, until it meets its first run to within rounding.
-        A reservoir that forgets meets it soon. For one that does not, only the first two lanes count.
-        """
-        lanes = min(len(z) // _LANE_LENGTH, _MOST_LANES)
-        if lanes < _FEWEST_LANES or len(self.weights.dense) < _LANES_FROM_SIZE:
-            return 0
-        length = len(z) // lanes
-        inputs = z[: lanes * length].reshape(lanes, length, -1)
-        stored = states[: lanes * length].reshape(lanes, length, -1)
-        current = np.tile(initial, (lanes, 1))
-        for time in range(length):
-            stored[:, time] = current = self._advance(current, inputs[:, time])
-        current = current[:-1]
-        for time in range(length):
-            current = self._advance(current, inputs[1:, time])
-            gap = np.abs(current - stored[1:, time]).max(axis=1)
-            stored[1:, time] = current
-            if (gap <= 16 * _EPS * np.abs(current).max(axis=1)).all():
-                return lanes * length
-        return 2 * length
 
     def __repr__(self) -> str:
         return f"TanhReservoir(size={self.size}, inputs={self.inputs}, leak={self.leak:g})"
