@@ -1,11 +1,12 @@
 """Checks on arguments, and the limits past which input is refused."""
 
 import operator
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+T = TypeVar("T")
 Array = NDArray[np.float64]
 Seed = int | np.random.SeedSequence | np.random.Generator | None
 
@@ -54,3 +55,9 @@ def whole_number(name: str, value: Any, *, least: int = 1, most: int | None = No
     if most is not None and number > most:
         raise ValueError(f"{name} is {number:,}, past the limit of {most:,}")
     return number
+
+
+def instance(name: str, value: T, kind: type) -> T:
+    if not isinstance(value, kind):
+        raise ValueError(f"{name} must be a {kind.__name__}, not a {type(value).__name__}")
+    return value

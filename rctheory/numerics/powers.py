@@ -1,0 +1,149 @@
+"""Rigorous bounds on the powers of a matrix that need not be normal.
+
+Everything rests on enclosures of B, B², B⁴, …, first in float64 and then in Arb where that is too loose.
+Eigenvalues would not do: they say nothing about transient growth, and cannot be enclosed for a shift.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from flint import arb, arb_mat
+
+from rctheory.numerics.ball import Ball
+from rctheory.numerics.precision import arb_precision
+from rctheory.numerics.rounding import EPS, inflated
+from rctheory.validation import Array
+
+MAX_TERMS = 2**20
+_MAX_ENTRIES = 2**26
+_FLOAT64 = 53
+_PRECISIONS = (_FLOAT64, 192, 768, 3072)
+_MOST_SQUARINGS = 32
+# A squaring in Arb takes seconds beyond this size.
+_LARGEST_ARB_RADIUS_TEST = 300
+
+
+def _lift(matrix: Array, bits: int) -> Any:
+    return Ball(matrix) if bits == _FLOAT64 else arb_mat(matrix.tolist())
+
+
+def _enclosure(matrix: Any) -> Ball:
+    return matrix if isinstance(matrix, Ball) else Ball.from_arb(matrix)
+
+
+def _product(left: Any, right: Any, bits: int) -> Any:
+    with arb_precision(bits):
+        return left @ right if bits == _FLOAT64 else left * right
+
+
+def _stacked(top: Any, bottom: Any) -> Any:
+    if isinstance(top, Ball):
+        return Ball.concatenate([top, bottom])
+    return arb_mat(2 * top.nrows(), top.ncols(), top.entries() + bottom.entries())
+
+
+def _squares(A: Array, numerator: float, denominator: float, bits: int) -> Iterator[Any]:
+    with arb_precision(bits):
+        scale = Ball(numerator) / denominator if bits == _FLOAT64 else arb(numerator) / denominator
+        power = _lift(A, bits) * scale
+    while True:
+        yield power
+        power = _product(power, power, bits)
+
+
+def lengths(rows: Array) -> Array:
+    """Upper bounds on the Euclidean lengths of the rows, free of overflow and underflow."""
+    with np.errstate(over="ignore"):
+        return inflated(np.hypot.reduce(rows, axis=-1, initial=0.0), 4 * rows.shape[-1])
+
+
+def _norm(matrix: Ball) -> float:
+    """At least the spectral norm."""
+    moduli = matrix.magnitude
+    with np.errstate(over="ignore"):
+        by_sums = np.sqrt(moduli.sum(axis=0).max()) * np.sqrt(moduli.sum(axis=1).max())
+        return float(min(inflated(by_sums, 2 * len(moduli) + 4), lengths(lengths(moduli))))
+
+
+def _is_lost(matrix: Ball) -> bool:
+    return bool(matrix.rad.max() > np.abs(matrix.mid).max())
+
+
+def radius_below(A: Array, bound: float) -> bool | None:
+    """Whether ρ(A) < ``bound``, with proof either way, or None.
+
+    With B = A/bound, ‖Bᵏ‖ < 1 proves that it is, and |trace Bᵏ| ≥ N proves that it is not.
+
+    >>> jordan = np.array([[0.5, 1e6], [0, 0.5]])
+    >>> radius_below(jordan, 0.501), radius_below(jordan, 0.499)
+    (True, False)
+    """
+    size = len(A)
+    for bits in _PRECISIONS if size <= _LARGEST_ARB_RADIUS_TEST else _PRECISIONS[:1]:
+        for power in map(_enclosure, islice(_squares(A, 1.0, bound, bits), _MOST_SQUARINGS)):
+            if _norm(power) < 1:
+                return True
+            if power[range(size), range(size)].sum().mignitude >= size:
+                return False
+            if bits == _FLOAT64 and _is_lost(power):
+                break
+        # More digits help only if digits ran out, rather than squarings or the range of float64.
+        if bits > _FLOAT64 and not (_is_lost(power) and size <= 30):
+            break
+    return None
+
+
+@dataclass(frozen=True)
+class KrylovSeries:
+    """The vectors BʲC, for as long as they matter."""
+
+    terms: Ball
+    """Row j encloses BʲC."""
+    tails: Array
+    """Entry J is at least Σ_{j≥J} ‖BʲC‖, for J up to the number of rows."""
+
+
+def krylov_series(A: Array, C: Array, scale: float, tol: float) -> KrylovSeries | None:
+    """Enough of the series for B = scale·A that its tail is below ``tol``; None if that cannot be shown.
+
+    If θ = ‖Bᵏ‖ < 1, then Σ_{j≥k} ‖BʲC‖ ≤ θ/(1 − θ) · Σ_{j<k} ‖BʲC‖.
+
+    >>> series = krylov_series(np.array([[0.5]]), np.array([1.0]), 1.0, 1e-3)
+    >>> len(series.terms), round(float(series.tails[0]), 9)
+    (11, 2.0)
+    """
+    for bits in _PRECISIONS:
+        series, precise = _series_at(A, C, scale, tol, bits)
+        if precise:
+            break
+    return series
+
+
+def _series_at(A: Array, C: Array, scale: float, tol: float, bits: int) -> tuple[KrylovSeries | None, bool]:
+    """The series, and whether more precision would be of no use."""
+    rows, count = _lift(C[None], bits), 1
+    for power in _squares(A.T, scale, 1.0, bits):
+        enclosed = _enclosure(power)
+        if (theta := _norm(enclosed)) < 0.5:
+            terms = _enclosure(rows)
+            sizes = lengths(terms.magnitude)
+            if not np.isfinite(sizes.sum()):
+                return None, bits > _FLOAT64
+            remainder = sizes.sum() * theta / (1 - theta)
+            if remainder <= tol / 8 or theta < 1e-300:
+                tails = inflated(np.append(np.cumsum(sizes[::-1])[::-1], 0) + remainder, 2 * count + 8)
+                kept = max(1, int(np.count_nonzero(tails[:-1] > tol)))
+                precise = lengths(terms.rad[:kept]).sum() <= max(8 * tol, 32 * EPS * tails[0])
+                return KrylovSeries(terms[:kept], tails[: kept + 1]), bool(precise)
+        elif _is_lost(enclosed):
+            return None, False
+        count *= 2
+        if count > MAX_TERMS or count * len(C) > _MAX_ENTRIES:
+            break
+        rows = _stacked(rows, _product(rows, power, bits))
+    return None, True

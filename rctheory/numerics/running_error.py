@@ -1,0 +1,64 @@
+"""A priori bounds on the rounding error of a floating-point formula, over boxes of inputs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rctheory.numerics.ball import Ball
+
+LIBRARY_ERROR = 8
+"""NumPy's elementary functions are trusted to four units in the last place, which is eight roundoffs."""
+
+SLACK = 1 + 1e-9
+"""Covers the rounding of a bound itself: up to a million sums and products of positive numbers."""
+
+_SLOPES: dict[str, Callable[[Ball], Any]] = {
+    "sin": lambda x: 1.0,
+    "cos": lambda x: 1.0,
+    "arctan": lambda x: 1.0,
+    "tanh": lambda x: 1.0,
+    "tan": lambda x: (1 + x.tan() ** 2).magnitude,
+    "exp": lambda x: x.exp().magnitude,
+    "log": lambda x: (1 / x).magnitude,
+    "sqrt": lambda x: (0.5 / x.sqrt()).magnitude,
+    "square": lambda x: 2 * x.magnitude,
+    "reciprocal": lambda x: (x**-2).magnitude,
+}
+
+
+def roundoff(dtype: type) -> float:
+    """The largest relative error of one correctly rounded operation."""
+    return float(np.finfo(dtype).eps) / 2
+
+
+def apply_to_ball(name: str, x: Ball) -> Ball:
+    return x**2 if name == "square" else 1 / x if name == "reciprocal" else getattr(x, name)()
+
+
+@dataclass(frozen=True)
+class Rounded:
+    """The range of an exact quantity, and how far its floating-point evaluation can be from it."""
+
+    exact: Ball
+    error: Any
+    unit: float
+
+    def _result(self, exact: Ball, inherited: Any, roundoffs: int = 1) -> Rounded:
+        own = roundoffs * self.unit * (exact.magnitude + inherited) + 1e-300
+        return Rounded(exact, (inherited + own) * SLACK, self.unit)
+
+    def __add__(self, other: Rounded) -> Rounded:
+        return self._result(self.exact + other.exact, self.error + other.error)
+
+    def __mul__(self, other: Rounded) -> Rounded:
+        inherited = self.error * (other.exact.magnitude + other.error) + other.error * self.exact.magnitude
+        return self._result(self.exact * other.exact, inherited)
+
+    @staticmethod
+    def apply(name: str, x: Rounded) -> Rounded:
+        slope = _SLOPES[name](Ball(x.exact.mid, (x.exact.rad + x.error) * SLACK))
+        return x._result(apply_to_ball(name, x.exact), slope * x.error, LIBRARY_ERROR)

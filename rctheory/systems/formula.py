@@ -1,0 +1,154 @@
+"""A smooth function written once, with its derivatives, enclosures and rounding errors derived from it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any, Protocol
+
+import numpy as np
+import sympy
+
+from rctheory.numerics.ball import Ball
+from rctheory.numerics.precision import arb_precision
+from rctheory.numerics.running_error import SLACK, Rounded, apply_to_ball, roundoff
+from rctheory.systems.manifolds import Manifold
+from rctheory.systems.program import Program, enclose
+from rctheory.validation import Array
+
+HIGHEST_BOUNDED_ORDER = 3
+_COVER_SIZES = (2**10, 2**13, 2**16, 2**18)
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """Bounds over the whole manifold. Entry k is about the k-th derivative, in the operator norm."""
+
+    size: Sequence[float]
+    rounding: Sequence[float]
+
+
+class SmoothMap(Protocol):
+    """A map of a manifold to itself."""
+
+    @property
+    def slopes(self) -> Array:
+        """Entrywise bounds (cells, d, d) on the first derivative, over cells that cover the manifold."""
+
+    def jet(self, points: Any, order: int) -> list[Any]:
+        """The value and derivatives up to ``order`` at (P, d) points, given as floats or as a ball.
+
+        Each derivative has one more trailing axis of length d than the one before.
+        """
+
+    def bounds(self, dtype: type) -> Bounds:
+        """Sizes of the derivatives up to the third, and the errors of ``jet`` in this precision."""
+
+
+_program = lru_cache(maxsize=1024)(Program)
+
+
+def _apply_to_floats(name: str, x: Any) -> Any:
+    return getattr(np, name)(x)
+
+
+def _largest_norm(entries: Sequence[Any]) -> float:
+    return float(np.sqrt(np.max(sum(np.square(entry) for entry in entries)))) * SLACK + 1e-150
+
+
+class Formula:
+    """A function from a manifold's coordinates to ℝᵐ.
+
+    Parameters stay symbolic, so a family of systems is differentiated only once. With a ``frame``,
+    derivatives are taken along its columns instead of along the coordinates.
+    """
+
+    def __init__(
+        self,
+        manifold: Manifold,
+        variables: Sequence[sympy.Symbol],
+        expressions: Sequence[sympy.Expr],
+        parameters: Mapping[sympy.Symbol, float] | None = None,
+        frame: sympy.ImmutableMatrix | None = None,
+    ) -> None:
+        self.manifold = manifold
+        self.variables = tuple(variables)
+        self.expressions = tuple(expressions)
+        self.parameters = dict(parameters or {})
+        self._frame = frame
+        self._compiled: dict[tuple[int, type], tuple[Program, list[Any]]] = {}
+        self._bounds: dict[type, Bounds] = {}
+
+    def _compile(self, order: int, kind: type) -> tuple[Program, list[Any]]:
+        if (order, kind) not in self._compiled:
+            program = _program(self.variables, self.expressions, order, self._frame)
+            balls = [enclose(constant, self.parameters) for constant in program.constants]
+            with arb_precision(160):
+                constants = [
+                    Ball.from_arb(ball)
+                    if kind is Ball
+                    else kind(float(ball)) + kind(float(ball - float(ball)))
+                    for ball in balls
+                ]
+            self._compiled[order, kind] = program, constants
+        return self._compiled[order, kind]
+
+    def _by_order(self, entries: Sequence[Any], order: int) -> list[Sequence[Any]]:
+        groups, start = [], 0
+        for k in range(order + 1):
+            stop = start + len(self.expressions) * len(self.variables) ** k
+            groups.append(entries[start:stop])
+            start = stop
+        return groups
+
+    def jet(self, points: Any, order: int) -> list[Any]:
+        """Values (P, m), first derivatives (P, m, d), and so on, at floats or over a ball of shape (P, d)."""
+        count, width = points.shape
+        is_ball = isinstance(points, Ball)
+        program, constants = self._compile(order, Ball if is_ball else points.dtype.type)
+        inputs = [points[:, axis] for axis in range(width)]
+        entries = program.run(inputs, constants, apply_to_ball if is_ball else _apply_to_floats)
+        jet = []
+        for k, group in enumerate(self._by_order(entries, order)):
+            if is_ball:
+                stacked: Any = Ball.stack([entry.broadcast_to((count,)) for entry in group], axis=1)
+            else:
+                stacked = np.empty((count, len(group)), points.dtype)
+                for column, entry in enumerate(group):
+                    stacked[:, column] = entry
+            jet.append(stacked.reshape((count, len(self.expressions), *[width] * k)))
+        return jet
+
+    @cached_property
+    def slopes(self) -> Array:
+        """Entrywise bounds (cells, m, d) on the first derivative, over cells that cover the manifold."""
+        for count in _COVER_SIZES:
+            cells = self.manifold.cover(count)
+            slopes = self.jet(cells, 1)[1].magnitude
+            with np.errstate(all="ignore"):
+                if slopes.max() <= 1.05 * np.abs(self.jet(cells.mid, 1)[1]).max():
+                    break
+        return slopes
+
+    def bounds(self, dtype: type) -> Bounds:
+        if dtype not in self._bounds:
+            attempts = (self._bound(self.manifold.cover(count), roundoff(dtype)) for count in _COVER_SIZES)
+            finite = next((b for b in attempts if np.isfinite([*b.size, *b.rounding]).all()), None)
+            if finite is None:
+                shown = ", ".join(str(entry.evalf(6)) for entry in self.expressions)
+                raise ValueError(
+                    f"the formula {shown} or one of its first three derivatives is undefined or unbounded "
+                    "somewhere, or too nearly so to be enclosed"
+                )
+            self._bounds[dtype] = finite
+        return self._bounds[dtype]
+
+    def _bound(self, cells: Ball, unit: float) -> Bounds:
+        program, constants = self._compile(HIGHEST_BOUNDED_ORDER, Ball)
+        inputs = [Rounded(cells[:, axis], 0.0, unit) for axis in range(len(self.variables))]
+        rounded = [Rounded(ball, 2 * unit * ball.magnitude + 1e-40, unit) for ball in constants]
+        with np.errstate(all="ignore"):
+            groups = self._by_order(program.run(inputs, rounded, Rounded.apply), HIGHEST_BOUNDED_ORDER)
+            size = [_largest_norm([entry.exact.magnitude for entry in group]) for group in groups]
+            return Bounds(size, [_largest_norm([entry.error for entry in group]) for group in groups])

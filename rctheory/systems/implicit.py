@@ -1,0 +1,95 @@
+"""The inverse of a torus diffeomorphism that has no closed form."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy
+from numpy.typing import NDArray
+
+from rctheory.numerics.ball import PI, Ball
+from rctheory.numerics.powers import lengths
+from rctheory.numerics.running_error import SLACK, roundoff
+from rctheory.systems.formula import Bounds, Formula
+from rctheory.systems.growth import Growth
+from rctheory.validation import Array
+
+_STARTS = 2**14
+_NEWTON_STEPS = 200
+
+
+class ImplicitInverse:
+    """ψ = φ⁻¹, modulo 2π: values by Newton's method, derivatives by the inverse function theorem."""
+
+    def __init__(self, phi: Formula) -> None:
+        self._phi, self._manifold = phi, phi.manifold
+        jacobian = sympy.Matrix(phi.expressions).jacobian(phi.variables)
+        frame = sympy.ImmutableMatrix(jacobian.adjugate("berkowitz") / jacobian.det("berkowitz"))
+        # Differentiating x along the columns of Dφ(x)⁻¹ gives the derivatives of ψ at φ(x).
+        self._at_preimage = Formula(phi.manifold, phi.variables, phi.variables, frame=frame)
+
+    @property
+    def slopes(self) -> Array:
+        return self._at_preimage.slopes
+
+    def jet(self, points: Any, order: int) -> list[Any]:
+        preimages = self._enclose(points) if isinstance(points, Ball) else self._solve(points)
+        return [preimages, *self._at_preimage.jet(preimages, order)[1:]] if order else [preimages]
+
+    def bounds(self, dtype: type) -> Bounds:
+        inner = self._at_preimage.bounds(dtype)
+        # The true residual is the accepted one plus the error of computing it.
+        residual = 3 * self._residual_error(dtype)
+        return Bounds(inner.size, [inner.size[k + 1] * residual + inner.rounding[k] for k in range(3)])
+
+    def _residual_error(self, dtype: type) -> float:
+        phi, turn = self._phi.bounds(dtype), 2 * np.pi * self._manifold.dimension
+        return phi.rounding[0] + roundoff(dtype) * (4 * (phi.size[0] + turn) + turn * phi.size[1])
+
+    @cached_property
+    def _lipschitz(self) -> float:
+        return Growth.from_slopes(self.slopes).lipschitz
+
+    @cached_property
+    def _starts(self) -> tuple[Array, Any]:
+        from scipy.spatial import KDTree
+
+        points = self._manifold.grid(_STARTS)
+        return points, KDTree(_turns(self._phi.jet(points, 0)[0]), boxsize=1)
+
+    def _solve(self, targets: NDArray) -> NDArray:
+        wrap, tolerance = self._manifold.wrap, 2 * self._residual_error(targets.dtype.type)
+        targets = wrap(targets)
+        starts, images = self._starts
+        points = starts[images.query(_turns(targets))[1]].astype(targets.dtype)
+        misses = wrap(targets - self._phi.jet(points, 0)[0])
+        damping = np.ones((len(points), 1))
+        for _ in range(_NEWTON_STEPS):
+            sizes = np.linalg.norm(misses, axis=1, keepdims=True)
+            settled = (sizes <= tolerance).all()
+            steps = np.einsum("pab,pb->pa", self._at_preimage.jet(points, 1)[1], misses)
+            trials = wrap(points + damping * steps)
+            trial_misses = wrap(targets - self._phi.jet(trials, 0)[0])
+            better = np.linalg.norm(trial_misses, axis=1, keepdims=True) < sizes
+            points, misses = np.where(better, trials, points), np.where(better, trial_misses, misses)
+            damping = np.where(better, np.minimum(2 * damping, 1), damping / 2)
+            if settled:
+                return points
+        raise ValueError("forward is too nearly singular for Newton's method to invert it")
+
+    def _enclose(self, targets: Ball) -> Ball:
+        centres = self._solve(self._manifold.points(targets.mid))
+        misses = targets - self._phi.jet(Ball(centres), 0)[0]
+        misses = misses - 2 * np.rint(misses.mid / (2 * np.pi)) * PI
+        # The lift of ψ is Lipschitz, which gives a first box; the mean value theorem on that box a better one.
+        rough = Ball(centres, (self._lipschitz * SLACK * lengths(misses.magnitude))[:, None])
+        fine = centres + (self._at_preimage.jet(rough, 1)[1] @ misses[:, :, None])[:, :, 0]
+        tighter = fine.rad < rough.rad
+        return Ball(np.where(tighter, fine.mid, rough.mid), np.where(tighter, fine.rad, rough.rad))
+
+
+def _turns(angles: NDArray) -> Array:
+    # The second reduction takes the 1.0 that a tiny negative angle rounds to back to 0.
+    return angles.astype(np.float64) / (2 * np.pi) % 1 % 1

@@ -1,0 +1,84 @@
+"""Systems and observations from command-line names and from stored data."""
+
+from __future__ import annotations
+
+import importlib
+import runpy
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import sympy
+
+from rctheory.systems import catalogue
+from rctheory.systems.custom import FormulaObservation, from_expressions, from_formula
+from rctheory.systems.observations import Observation, PolynomialObservation, TrigObservation
+from rctheory.systems.system import System
+from rctheory.systems.tracing import MAX_DIMENSION, VARIABLES, from_tree
+from rctheory.validation import whole_number
+
+
+def load(spec: str) -> System:
+    """A name from the catalogue, or ``module:name`` for a ``System`` or a map in the user's own code."""
+    if ":" not in spec:
+        return catalogue.get(spec)
+    found = _attribute(spec)
+    return found if isinstance(found, System) else from_formula(found)
+
+
+def load_observation(spec: str) -> Observation:
+    """``module:name`` for an ``Observation`` or a function of the angles."""
+    found = _attribute(spec)
+    return found if isinstance(found, Observation) else FormulaObservation(found)
+
+
+def _attribute(spec: str) -> Any:
+    module, _, name = spec.rpartition(":")
+    if not module:
+        raise ValueError(f"expected module:name or file.py:name, not {spec!r}")
+    # An installed command does not look in the working folder by itself.
+    sys.path.insert(0, folder := str(Path.cwd()))
+    try:
+        names = runpy.run_path(module) if module.endswith(".py") else vars(importlib.import_module(module))
+    except Exception as error:
+        raise ValueError(f"{module} could not be loaded: {type(error).__name__}: {error}") from error
+    finally:
+        sys.path.remove(folder)
+    if name not in names:
+        raise ValueError(f"{module} defines no {name!r}")
+    return names[name]
+
+
+def from_dict(data: Mapping[str, Any]) -> System:
+    """The inverse of ``System.to_dict``."""
+    try:
+        if "forward" not in data:
+            return catalogue.get(data["name"], **data["parameters"])
+        whole_number("the dimension of the system", len(data["forward"]), most=MAX_DIMENSION)
+        return from_expressions(
+            [from_tree(tree) for tree in data["forward"]], data["name"], data["max_period"]
+        )
+    except (KeyError, TypeError, AttributeError) as error:
+        raise ValueError(f"the stored system is malformed: {error!r}") from None
+
+
+def observation_from_dict(data: Mapping[str, Any]) -> Observation:
+    """The inverse of ``Observation.to_dict``."""
+    match data:
+        case {
+            "kind": "trigonometric",
+            "frequencies": frequencies,
+            "amplitudes": amplitudes,
+            "phases": phases,
+        }:
+            return TrigObservation(frequencies, amplitudes, phases)
+        case {"kind": "polynomial", "exponents": exponents, "coefficients": coefficients}:
+            return PolynomialObservation(exponents, coefficients)
+        case {"kind": "formula", "dimension": int(dimension), "formula": tree}:
+            variables = VARIABLES[: whole_number("dimension", dimension, most=MAX_DIMENSION)]
+            try:
+                return FormulaObservation(sympy.Lambda(variables, from_tree(tree)))
+            except TypeError as error:
+                raise ValueError(f"the stored observation is malformed: {error}") from None
+    raise ValueError("the stored observation is malformed")

@@ -1,0 +1,137 @@
+"""Users' Python functions as exact SymPy expressions, and those expressions as plain data."""
+
+from __future__ import annotations
+
+import inspect
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import sympy
+
+from rctheory.systems.program import FUNCTIONS
+
+MAX_DIMENSION = 4
+VARIABLES = sympy.symbols("x y z w", real=True)
+_MAX_DEPTH = 100
+_MAX_EXPONENT = 1000
+_NODES: dict[str, Any] = {"+": sympy.Add, "*": sympy.Mul, "**": sympy.Pow} | FUNCTIONS
+
+
+def _lifted(operation: Callable[..., Any], *, reverse: bool = False) -> Callable[..., _Traced]:
+    def method(*operands: Any) -> _Traced:
+        return _Traced(operation(*map(_exact, operands[::-1] if reverse else operands)))
+
+    return method
+
+
+def _one_turn(angle: sympy.Expr, modulus: sympy.Expr) -> sympy.Expr:
+    if not modulus.is_number or not math.isclose(modulus, math.tau, rel_tol=1e-15):
+        raise TypeError(f"angles are in radians, so % may only reduce modulo 2π, not {modulus}")
+    return sympy.Mod(angle, 2 * sympy.pi, evaluate=False)
+
+
+class _Traced:
+    """An expression that NumPy's functions accept as readily as SymPy's."""
+
+    def __init__(self, expression: sympy.Expr) -> None:
+        self._expression = expression
+
+    def _sympy_(self) -> sympy.Expr:
+        return self._expression
+
+    def __getattr__(self, name: str) -> Callable[[], _Traced]:
+        # NumPy evaluates sin(x) for an unknown x as x.sin().
+        if name not in (*FUNCTIONS, "sqrt"):
+            raise AttributeError(name)
+        return lambda: _Traced(FUNCTIONS.get(name, sympy.sqrt)(self._expression))
+
+    def __eq__(self, other: object) -> bool:
+        raise TypeError("a formula cannot branch on its arguments")
+
+    def __bool__(self) -> bool:
+        raise TypeError("a formula cannot branch on its arguments")
+
+    __add__ = __radd__ = _lifted(operator.add)
+    __mul__ = __rmul__ = _lifted(operator.mul)
+    __sub__, __rsub__ = _lifted(operator.sub), _lifted(operator.sub, reverse=True)
+    __truediv__, __rtruediv__ = _lifted(operator.truediv), _lifted(operator.truediv, reverse=True)
+    __pow__, __rpow__ = _lifted(operator.pow), _lifted(operator.pow, reverse=True)
+    __neg__, __pos__, __mod__ = _lifted(operator.neg), _lifted(operator.pos), _lifted(_one_turn)
+
+
+def _exact(value: Any) -> sympy.Expr:
+    """Each float becomes the rational that it is."""
+    expression = sympy.sympify(value, strict=True)
+    if not isinstance(expression, sympy.Expr):
+        raise TypeError(f"{value!r} is not a number")
+    return expression.xreplace({number: sympy.Rational(number) for number in expression.atoms(sympy.Float)})
+
+
+def _arity(function: Callable[..., Any]) -> int:
+    if isinstance(function, sympy.Lambda):
+        return len(function.variables)
+    if isinstance(function, np.ufunc | sympy.FunctionClass):
+        return 1
+    parameters = inspect.signature(function).parameters.values()
+    return sum(p.default is p.empty and p.kind != p.VAR_KEYWORD for p in parameters)
+
+
+def trace(name: str, function: Callable[..., Any]) -> tuple[tuple[sympy.Symbol, ...], tuple[sympy.Expr, ...]]:
+    """The variables of ``function``, one for each required argument, and the expressions that it returns."""
+    if not callable(function):
+        raise ValueError(f"{name} must be a function of the angles, not a {type(function).__name__}")
+    arity = _arity(function)
+    if not 1 <= arity <= MAX_DIMENSION:
+        raise ValueError(
+            f"{name} must take one argument for each of 1 to {MAX_DIMENSION} angles, not {arity}"
+        )
+    variables = VARIABLES[:arity]
+    try:
+        result = function(*(variables if isinstance(function, sympy.Lambda) else map(_Traced, variables)))
+        expressions = [
+            _exact(entry) for entry in (result if isinstance(result, tuple | list | np.ndarray) else [result])
+        ]
+    except Exception as error:
+        raise ValueError(
+            f"{name} must be a formula of its angles, one argument each, built with + − * / ** and NumPy's or "
+            f"SymPy's sqrt, {', '.join(FUNCTIONS)} (not math's): {error}"
+        ) from error
+    if strangers := sympy.Tuple(*expressions).free_symbols - set(variables):
+        raise ValueError(
+            f"{name} uses {', '.join(sorted(map(str, strangers)))}; give every parameter a value"
+        )
+    return variables, tuple(expressions)
+
+
+def without_wrapping(expression: sympy.Expr) -> sympy.Expr:
+    """A coordinate of a map, less a final ``% (2 * pi)``, which changes nothing on a torus."""
+    wrapped = isinstance(expression, sympy.Mod) and math.isclose(expression.args[1], math.tau, rel_tol=1e-15)
+    return expression.args[0] if wrapped else expression
+
+
+def to_tree(node: sympy.Expr) -> Any:
+    """Nested lists that JSON holds exactly."""
+    if node.is_Rational:
+        return ["/", str(node.p), str(node.q)]
+    if node.is_Atom:
+        return str(node)
+    name = next(name for name, function in _NODES.items() if node.func is function)
+    return [name, *map(to_tree, node.args)]
+
+
+def from_tree(tree: Any, depth: int = 0) -> sympy.Expr:
+    """The inverse of ``to_tree``. It builds nodes from a fixed table and evaluates no text."""
+    atoms = {str(atom): atom for atom in (*VARIABLES, sympy.pi, sympy.E)}
+    match tree:
+        case str() if tree in atoms:
+            return atoms[tree]
+        case ["/", str(numerator), str(denominator)]:
+            return sympy.Rational(int(numerator), int(denominator))
+        case [str(name), *branches] if name in _NODES and depth < _MAX_DEPTH:
+            arguments = [from_tree(branch, depth + 1) for branch in branches]
+            if name != "**" or not (arguments[-1].is_number and abs(arguments[-1]) > _MAX_EXPONENT):
+                return _NODES[name](*arguments)
+    raise ValueError(f"formula holds {str(tree)[:60]}, which is not a known expression")
