@@ -1,12 +1,24 @@
-"""Numbers as people and programs spell them."""
+"""Numbers and dates as people and programs spell them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 _SYMBOLS = str.maketrans({"−": "-", "–": "-", "D": "e", "d": "e"} | dict.fromkeys("$€£¥%"))
-_SPACED_THOUSANDS = re.compile(r"[-+]?\d{1,3}([ \u00a0\u202f'’]\d{3})+([.,]\d*)?")
+_SPACED_THOUSANDS = re.compile(r"[-+]?\d{1,3}([ '’]\d{3})+([.,]\d*)?")
 _MISSING = re.compile(r"|-+|[.?*–—]|[-+]?nan|n/?a|n\.a\.|null|none|missing|#n/a|#[\w/]+[!?]", re.IGNORECASE)
+_WORD, _YEAR = r"[^\W\d_]{3,9}\.?", r"(1[5-9]|2\d)\d\d"
+_DAYS = (
+    r"\d{1,4}[-/.] ?\d\d?[-/.] ?\d{1,4}\.?",
+    rf"{_YEAR}([-/M]\d\d?|[- ]?Q[1-4]|[-/ ]{_WORD}([-/ ]\d\d?)?|\d{{4}}(?=T))",
+    rf"(\d\d?[-/]|Q[1-4][- ]?){_YEAR}",
+    rf"({_WORD},? )?(\d\d?(st|nd|rd|th|\.)?[-/ ]{_WORD},?|{_WORD} \d\d?(st|nd|rd|th)?,?)[-/ ](\d\d){{1,2}}",
+    rf"{_WORD}[-/ ]{_YEAR}|(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)-\d\d",
+)
+_DATE = re.compile(
+    rf"({'|'.join(_DAYS)})(,?[ T]\d[\d:.,+ A-Z-]*)?|\d\d?:\d\d[\d:.]*( ?[AP]M)?", re.IGNORECASE
+)
 _THREE_DIGITS = re.compile(r"[-+]?[1-9]\d\d")
 _OTHER_MARK = {".": ",", ",": "."}
 _GROUPED = {
@@ -20,6 +32,11 @@ def is_missing(cell: str) -> bool:
     return _MISSING.fullmatch(cell) is not None
 
 
+def is_date(cell: str) -> bool:
+    """Whether the cell looks like a date, a time of day or both."""
+    return _DATE.fullmatch(cell) is not None and parse_number(cell) is None
+
+
 def parse_number(cell: str, decimal: str = ".") -> float | None:
     """The number in a cell, or None. ``decimal`` settles the cells that can be read in two ways.
 
@@ -28,7 +45,7 @@ def parse_number(cell: str, decimal: str = ".") -> float | None:
     >>> parse_number("1,234", decimal=",")
     1.234
     """
-    text = cell.translate(_SYMBOLS).strip()
+    text = unicodedata.normalize("NFKC", cell).translate(_SYMBOLS).strip()
     if _SPACED_THOUSANDS.fullmatch(text):
         text = re.sub(r"[^-+\d.,]", "", text)
     elif _GROUPED[decimal].fullmatch(text):

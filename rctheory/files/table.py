@@ -9,10 +9,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from rctheory.files.cells import decimal_mark, is_missing, parse_number
+from rctheory.files.cells import decimal_mark, is_date, is_missing, parse_number
 from rctheory.validation import MAX_FILE_BYTES
 
 _SAMPLE_CHARACTERS = 20_000
@@ -20,7 +21,6 @@ _LINE = re.compile(r"[^\r\n]*(?:\r+\n|\r|\n)|[^\r\n]+")
 # A spreadsheet's #N/A or #DIV/0! is a cell, not a comment.
 _COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//)")
 _TRAILING_COMMENT = re.compile(r"(?<=\d)\s+#\s.*")
-_DATE = re.compile(r"\d{1,4}[-/.]\w{1,9}([-/.]\d{1,4})?([ T]\d\d?:[\d:.+Z APM-]+)?|\d\d?:[\d:.]+")
 _CLOCK = re.compile(r"\d\d?:\d\d[\d:.+Z-]*|[AP]M")
 _ONE_COMMA = re.compile(r"[-+−]?(\d{1,3}(\.\d{3})+|\d+)(,\d+)?([eE][-+]?\d+)?")
 _NO_SECOND_COLUMN = re.compile(r"[^,]*|[-−]0,.*|.*,0\d.*|.*,\d+[eE].*")
@@ -46,15 +46,16 @@ class Table:
 
     def rows(self) -> Iterator[Row]:
         """Every row except comments: titles, headers and blank rows too."""
-        return split_rows((match.group() for match in _LINE.finditer(self.text)), self.delimiter)
+        return split_rows(self.lines(), self.delimiter)
 
-    def comment_above(self, line: int) -> str:
-        """The text of the comment just above this line, where ``numpy.savetxt`` puts a header."""
-        for number, match in enumerate(_LINE.finditer(self.text), start=2):
-            if number >= line:
-                marker = _COMMENT.match(match.group()) if number == line else None
-                return match.group()[marker.end() :].strip() if marker else ""
-        return ""
+    def lines(self) -> Iterator[str]:
+        return map(re.Match.group, _LINE.finditer(self.text))
+
+    def line(self, number: int) -> str:
+        """One line as typed, with a comment mark blanked so that its words keep their places."""
+        line = next(islice(self.lines(), number - 1, None)).rstrip()
+        marker = _COMMENT.match(line)
+        return " " * marker.end() + line[marker.end() :] if marker else line
 
     def number(self, cell: str) -> float | None:
         """The number in a cell, which may be NaN or infinite, or None for anything else."""
@@ -145,7 +146,7 @@ def _share_of_data(lines: list[str], delimiter: str | None) -> float:
     total = 0.0
     for row in split_rows(lines[:: len(lines) // 100 + 1], delimiter):
         cells = [cell for cell in row.cells[:50] if not is_missing(cell)]
-        good = sum(parse_number(cell) is not None or bool(_DATE.fullmatch(cell)) for cell in cells)
+        good = sum(parse_number(cell) is not None or is_date(cell) for cell in cells)
         # Titles and headers have no say.
         total += good / len(cells) if good else 0
     return total
@@ -170,7 +171,7 @@ def _join_clocks(cells: list[str]) -> list[str]:
     """Keep a date and its time of day in one cell, although a space parts them."""
     joined = cells[:1]
     for cell in cells[1:]:
-        if _CLOCK.fullmatch(cell) and _DATE.fullmatch(joined[-1]) and parse_number(joined[-1]) is None:
+        if _CLOCK.fullmatch(cell) and is_date(joined[-1]):
             joined[-1] += f" {cell}"
         else:
             joined.append(cell)

@@ -50,7 +50,7 @@ def test_a_legacy_encoding_keeps_the_numbers(tmp_path):
 def test_line_numbers_count_comments_and_blank_rows(tmp_path):
     table = saved(tmp_path, "# t x\n1\n\n#N/A\n")
     assert list(table.rows()) == [(2, ["1"]), (3, []), (4, ["#N/A"])]
-    assert [table.comment_above(line) for line in (1, 2, 3)] == ["", "t x", ""]
+    assert [table.line(number) for number in (1, 2, 3)] == ["  t x", "1", ""]
 
 
 @pytest.mark.parametrize(

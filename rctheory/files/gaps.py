@@ -1,0 +1,91 @@
+"""Missing values: the numbers that stand for them, and the ways to go on."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rctheory.validation import Array
+
+Gaps = Literal["refuse", "interpolate", "longest", "last", "close"]
+
+_NINES = [10.0**digits - 10.0**-places for digits in range(1, 10) for places in range(5)]
+_CODES = [-1, -777, -888, -7777, -8888, -32767, -32768, 32767, 65535, -(2.0**31)]
+_FILL_VALUES = [1e20, 1e30, 1e35, 1e36, 1e37, 1e38, 9.96921e36, 3.4028235e38, 9.9e37]
+_SUSPECTS = np.array([*_CODES, *(sign * value for sign in (-1, 1) for value in _NINES + _FILL_VALUES)])
+
+
+def equal_to(values: Array, marker: float) -> NDArray[np.bool_]:
+    """Where the values are this marker, also after a trip through float32."""
+    return (values == marker) | (values == float(np.float32(marker)) if abs(marker) < 3.5e38 else False)
+
+
+def likely_sentinels(values: Array) -> list[float]:
+    """Customary markers of a missing value, such as −99.99, that stand apart from the other values.
+
+    >>> wave = 300 + np.sin(np.arange(50))
+    >>> likely_sentinels(np.r_[wave, -99.99]), likely_sentinels(np.r_[wave - 400, -99.99])
+    ([-99.99], [])
+    """
+    distinct = np.unique(values[np.isfinite(values)])
+    present = [float(suspect) for suspect in _SUSPECTS.round(4) if equal_to(distinct, suspect).any()]
+    if not present:
+        return []
+    marked = {suspect: equal_to(values, suspect) for suspect in present}
+    others = np.where(np.any(list(marked.values()), axis=0) | ~np.isfinite(values), np.nan, values)
+    levels, counts = np.unique(others[np.isfinite(others)], return_counts=True)
+    if len(levels) < 5:
+        return []
+    jumps = np.abs(np.diff(others[np.isfinite(others)]))
+    leap = 3 * jumps.max()
+    return [
+        suspect
+        for suspect, places in marked.items()
+        if _is_outside(suspect, levels)
+        or (abs(suspect) > 10 and _is_intruder(suspect, places, others, leap, levels, counts))
+    ]
+
+
+def _is_outside(suspect: float, levels: Array) -> bool:
+    low, high = levels[0], levels[-1]
+    if suspect <= -9 and low >= 0:
+        return True
+    # A series can well reach a small number like −1 or 9 in one spike.
+    distance = (0.5 if abs(suspect) > 10 else 2) * (high - low)
+    return bool(suspect < low - distance or suspect > high + distance or (suspect == -1 and low >= 5))
+
+
+def _is_intruder(
+    suspect: float,
+    places: NDArray[np.bool_],
+    others: Array,
+    leap: float,
+    levels: Array,
+    counts: NDArray[np.intp],
+) -> bool:
+    """Within the range of the series, but far too frequent, or reached by a leap that it never makes."""
+    nearest = np.argsort(np.abs(levels - suspect))[:10]
+    beside = np.r_[others[:-1][places[1:]], others[1:][places[:-1]]]
+    return bool(places.sum() > 3 * counts[nearest].max() + 1 or (np.abs(beside - suspect) > leap).any())
+
+
+def runs(flags: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """The start and stop of each run of true flags, one run to a row."""
+    return np.flatnonzero(np.diff(np.r_[False, flags, False])).reshape(-1, 2)
+
+
+def mend(values: Array, gaps: Gaps) -> tuple[Array, int, str]:
+    """Values without NaN, the place of the last of them, and what was done."""
+    known = np.isfinite(values)
+    places = np.flatnonzero(known)
+    if gaps == "close":
+        return values[known], places[-1], "closed the gaps, so the samples are no longer evenly spaced"
+    if gaps == "interpolate":
+        filled = np.interp(np.arange(places[0], places[-1] + 1), places, values[known])
+        ends = len(values) - len(filled)
+        done = f"filled {len(filled) - len(places)} by straight lines"
+        return filled, places[-1], done + (f" and dropped {ends} at the ends" if ends else "")
+    stretches = runs(known)[::-1]
+    start, stop = stretches[np.diff(stretches).argmax() if gaps == "longest" else 0]
+    done = f"kept the {gaps} unbroken stretch, samples {start + 1} to {stop} of {len(values)}"
+    return values[start:stop], stop - 1, done

@@ -1,0 +1,203 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from rctheory.files import series as series_module
+from rctheory.files.gaps import likely_sentinels
+from rctheory.files.series import read_series
+
+VALUES = (20 + 9 * np.sin(0.7 * np.arange(60))).round(2)
+DAYS = pd.date_range("2019-12-20", periods=60)
+MONTHS = pd.date_range("1966-03-01", periods=60, freq="MS")
+HOURS = pd.date_range("2020-01-31 20:00", periods=60, freq="h")
+YEARS = range(1950, 2010)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, **options):
+        path = tmp_path / "series.csv"
+        path.write_text(text if isinstance(text, str) else "\n".join(text) + "\n", encoding="utf-8")
+        return read_series(path, **options)
+
+    return read
+
+
+def rows(form, times=YEARS, values=VALUES):
+    return [form.format(t=t, v=v, c=str(v).replace(".", ",")) for t, v in zip(times, values, strict=True)]
+
+
+@pytest.mark.parametrize(
+    ("lines", "name"),
+    [
+        (rows("{v}"), ""),
+        (["Water level", *rows("{v}")], "Water level"),
+        (["level", *rows("{c}")], "level"),
+        (["level", *rows('"{c}"')], "level"),
+        (["# level", *rows("{v}\n")], "level"),
+        ([",".join(rows("{v}"))], ""),
+        ([" ".join(rows("{v}"))], ""),
+        (rows("{t},{v}"), ""),
+        (rows("{t} {c}"), ""),
+        (["# t level", *rows("{t} {v}")], "level"),
+        (["Report 2020", "", "year;level", "[a];[m]", *rows("{t};{c};"), "", "Total;12"], "level"),
+        (["Rate,1000", "year,level", "-,-", *rows("{t},{v}\n,")], "level"),
+        (["year  water level", "----  -----------", *rows("{t}  {v:11}")], "water level"),
+        (["level,year", *rows("{v},{t}")], "level"),
+        (["site,level,remark", *rows("A,{v},")], "level"),
+        ([",0", *rows("{t},{v}", range(60))], "0"),
+        (['"level"', *rows('"{t}" {v}', range(1, 61))], "level"),
+        ([",time,level", *rows("{t},{t}.5,{v}", range(60))], "level"),
+        (["time,T", *rows("{t:.3f},{v}", np.arange(60) / 360)], "T"),
+    ],
+)
+def test_layouts(read, lines, name):
+    series = read(lines)
+    assert (series.values.tolist(), series.name) == (VALUES.tolist(), name)
+
+
+@pytest.mark.parametrize(
+    ("form", "times", "following"),
+    [
+        ("{t},{v}", YEARS, "2010"),
+        ("{t:%Y-%m-%d},{v}", DAYS, "2020-02-18"),
+        ("{t:%Y%m%d},{v}", DAYS, "2020-02-18"),
+        ("{t:%d.%m.%Y};{c}", DAYS, "2020-02-18"),
+        ("{t:%m/%d/%y},{v}", DAYS, "2020-02-18"),
+        ("{t:%d %b %Y},{v}", DAYS, "2020-02-18"),
+        ("{t:%d %b %Y} {v}", DAYS, "2020-02-18"),
+        ('"{t:%B %d, %Y}",{v}', DAYS, "2020-02-18"),
+        ("{t.year} {t.month} {t.day} {v}", DAYS, "2020-02-18"),
+        ("{t:%Y-%m-%d},{v}", pd.bdate_range("2020-01-06", periods=60), "2020-03-30"),
+        ("{t:%Y-%m-%d},{v}", pd.date_range("2020-01-06", periods=60, freq="7D"), "2021-03-01"),
+        ("{t:%Y-%m},{v}", MONTHS, "1971-03"),
+        ("{t:%Y%m},{v}", MONTHS, "1971-03"),
+        ("{t:%d/%m/%Y},{v}", MONTHS, "1971-03"),
+        ("{t:%m/%d/%Y},{v}", MONTHS, "1971-03"),
+        ("{t:%b-%y},{v}", MONTHS, "1971-03"),
+        ("{t:%b %Y},{v}", MONTHS, "1971-03"),
+        ("{t:%Y,%b},{v}", MONTHS, "1971-03"),
+        ("{t.year} {t.month:2} {v}", MONTHS, "1971-03"),
+        ("{t:%Y-%m-%d},{v}", MONTHS + pd.offsets.MonthEnd(), "1971-03"),
+        ("{t},{v}", pd.period_range("2000Q1", periods=60, freq="Q"), "2015-01"),
+        ("{t:%Y-%m-%dT%H:%M:%S}+01:00,{v}", HOURS, "2020-02-03T07:00:00"),
+        ("{t:%Y-%m-%d %H:%M}  {v}", HOURS, "2020-02-03T08:00:00"),
+        ("{t:%d/%m/%Y,%H:%M},{v}", HOURS, "2020-02-03T08:00:00"),
+        ("{t:%m/%d/%Y %I:%M %p},{v}", HOURS, "2020-02-03T08:00:00"),
+        ("{t:%H:%M:%S},{v}", HOURS, "08:00:00"),
+    ],
+)
+def test_times_give_the_order_and_show_skipped_rows(read, form, times, following):
+    lines = rows(form, times)
+    for series in (read(lines), read(lines[::-1])):
+        assert (series.values.tolist(), series.times_after(1)) == (VALUES.tolist(), [following])
+    assert "newest first" in series.notes[0]
+    with pytest.raises(ValueError, match=r"2 values are missing: .* skipped between rows 30 and 31"):
+        read(lines[:30] + lines[32:])
+
+
+@pytest.mark.parametrize("hole", ["", "NaN", "NA", "#N/A", "-", "inf", "-99.99", "-9999", "999.9", "1e20"])
+@pytest.mark.parametrize("form", ["{v}", "{t},{v}"])
+def test_gaps_are_refused_with_their_rows(read, form, hole):
+    values = [hole if row in (4, 20, 21) else value for row, value in enumerate(VALUES)]
+    with pytest.raises(ValueError, match=r"3 values are missing.*: row 6, rows 22 to 23\. Set gaps"):
+        read([form.format(t="year", v="level"), *rows(form, values=values)])
+
+
+def test_a_row_of_separators_is_a_gap_but_a_blank_row_is_not(read):
+    lines = rows("{t},{v}", VALUES[::-1])
+    assert len(read([*lines[:9], "", *lines[9:]], column=2).values) == 60
+    with pytest.raises(ValueError, match="missing: row 10"):
+        read([*lines[:9], ",", *lines[9:]], column=2)
+
+
+@pytest.mark.parametrize(
+    ("gaps", "values", "following"),
+    [
+        ("interpolate", [1, 2, 4, 6, 8, 7], "8"),
+        ("close", [1, 2, 4, 8, 7], "8"),
+        ("longest", [1, 2, 4], "5"),
+        ("last", [8, 7], "8"),
+    ],
+)
+def test_ways_to_go_on(read, gaps, values, following):
+    series = read("t,x\n1,\n2,1\n3,2\n4,4\n6,8\n7,7\n8,5\n", gaps=gaps, missing=[5])
+    assert (series.values.tolist(), series.times_after(1)) == (values, [following])
+    assert "3 values are missing: row 2, 5 skipped between rows 5 and 6, row 8" in series.notes[0]
+
+
+def test_sentinels_are_told_from_real_values(read):
+    wave = (1500 * np.sin(np.arange(3000) / 50)).round()
+    assert likely_sentinels(np.r_[wave, -998, -999, -1000, wave[::-1]]) == []
+    assert likely_sentinels(np.r_[wave[:90], -999, wave[90:]]) == [-999]
+    assert likely_sentinels(np.r_[VALUES, -99.99].astype("float32").astype(float)) == [-99.99]
+    assert likely_sentinels(np.random.default_rng(0).integers(-100, 100, 5000).astype(float)) == []
+    assert likely_sentinels(np.random.default_rng(0).poisson(3, 500).astype(float)) == []
+    assert read([*rows("{v}"), "-999"], missing=()).values[-1] == -999
+
+
+def test_columns_are_listed_and_chosen(read):
+    lines = ["year,Level (m),flow", *rows("{t},{v},-{v}")]
+    with pytest.raises(ValueError, match=r"one of 2 'Level \(m\)' \(starts 20.0\), 3 'flow'"):
+        read(lines)
+    assert [read(lines, column=name).values[0] for name in ("level", "FLOW", 3, "2")] == [20, -20, -20, 20]
+    with pytest.raises(ValueError, match="column 'depth' is not among"):
+        read(lines, column="depth")
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ([""], "no numbers"),
+        (["year", *rows("{t}")], "no column of values"),
+        (["year,x", "1949,oops", *rows("{t},{v}")], "row 2 has 'oops'"),
+        ([*rows("{v}"), "oops", "1"], "row 61 has 'oops'"),
+        ([*rows("{t},{v}"), "2010,1,5"], "row 61 has 3 cells"),
+        ([*rows("{t},{v}"), "2009,1"], "rows 60 and 61 have the same time"),
+        ([*rows("{t},{v}"), "2010.5,1"], "rows 60 and 61 break the even spacing"),
+        ([*rows("{t},{v}"), "1e12,1"], "too far apart"),
+        ([*rows("{t:%Y-%m-%d},{v}", DAYS), "2020-02-31,1"], "time in row 61"),
+        (["12,5", "14,25", "11,75", "19,5"], "decimal comma or two columns"),
+        (["x", "NaN", "1e999"], "every value is missing"),
+    ],
+)
+def test_faults_are_named(read, lines, message):
+    with pytest.raises(ValueError, match=message):
+        read(lines)
+
+
+def test_time_can_be_ignored(read):
+    assert len(read([*rows("{t},{v}"), "2009,1"], time="none").values) == 61
+
+
+def test_long_files_keep_every_row_and_the_limit_holds(read, monkeypatch):
+    values = np.random.default_rng(0).normal(size=2501)
+    assert np.array_equal(read([*rows("{t};{c}", range(2501), values), "Source: us"]).values, values)
+    monkeypatch.setattr(series_module, "MAX_SERIES_LENGTH", 10)
+    with pytest.raises(ValueError, match="past the limit"):
+        read(rows("{v}"))
+
+
+def test_numpy_files(tmp_path):
+    path = tmp_path / "series.npy"
+    table = np.c_[YEARS, VALUES]
+    for array in (
+        VALUES,
+        VALUES[:, None],
+        table,
+        table[::-1],
+        table.T,
+        np.rec.fromarrays(table.T, names="t,x"),
+    ):
+        np.save(path, array)
+        assert np.array_equal(read_series(path).values, VALUES)
+    for array, message in [
+        (np.c_[VALUES, -VALUES], "several columns"),
+        (np.r_[1, np.nan, 3], "row 2"),
+        (VALUES * 1j, "real numbers"),
+        (np.array([{}]), "not a whole array"),
+        (np.ones((2, 2, 2)), "shape"),
+    ]:
+        np.save(path, array)
+        with pytest.raises(ValueError, match=message):
+            read_series(path)
