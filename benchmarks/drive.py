@@ -24,11 +24,11 @@ def drive_case(name: str, reservoir: LinearReservoir, steps: int, target: float 
 def cases() -> Iterator[Case]:
     rng = np.random.default_rng(1)
     for size, target in ((7, 50), (20, 50), (50, None), (100, 8), (500, 4)):
-        steps = 50_000 if size < 500 else 20_000
-        yield drive_case("dense", LinearReservoir.random(size, rng=rng), steps, target)
+        yield drive_case("dense", LinearReservoir.random(size, rng=rng), 20_000, target)
     yield drive_case("dense", LinearReservoir.random(100, rng=rng), 200)
     yield drive_case("dense", LinearReservoir.random(500, rng=rng), 1_000)
     yield drive_case("radius 0.9999", LinearReservoir.haar(100, spectral_radius=0.9999, rng=rng), 20_000, 8)
+    yield drive_case("radius 0.9999", LinearReservoir.haar(500, spectral_radius=0.9999, rng=rng), 20_000, 4)
     Q = np.linalg.qr(rng.normal(size=(100, 100)))[0]
     chain = Q @ (0.5 * np.eye(100) + 0.6 * np.eye(100, k=-1)) @ Q.T
     yield drive_case("far from normal", LinearReservoir(chain, rng.normal(size=100)), 20_000, 8)

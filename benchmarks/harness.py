@@ -70,7 +70,8 @@ def table(cases: Iterable[Case], clock: Clock = time.perf_counter) -> Iterator[s
         missed = " **missed**" if peer and case.target and peer[0] / ours < case.target else ""
         target = f"{case.target:g}×{missed}" if case.target else ""
         memory = f"{peak_bytes(case.ours) / 1e6:.1f} MB"
-        yield f"| {' | '.join([case.name, duration(ours / case.per), *compared, target, memory, case.note])} |"
+        cells = [case.name, duration(ours / case.per), *compared, target, memory, case.note]
+        yield f"| {' | '.join(cells)} |"
 
 
 def duration(seconds: float) -> str:

@@ -1,7 +1,6 @@
 """Proofs over ℚ that a Krylov rank seen modulo primes is not larger."""
 
 import math
-from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -12,12 +11,15 @@ import numpy as np
 from rctheory.numerics import modular
 from rctheory.numerics.rational import Exact, integer_matrix, integers_and_unit
 
+# An echelon form costs many times a recurrence, so it is tried on this share of the primes.
+_ECHELON_SHARE = 1 / 24
+
 
 class Certificates:
     """Collects primes modulo which the rank of (A, C) is exactly ``rank``, until they prove it over ℚ.
 
-    The Chinese remainder theorem lifts two things. The minimal polynomial of C always gives a proof, from
-    a number of primes known in advance. A basis of the Krylov space often needs far fewer.
+    The minimal polynomial of C always gives a proof, from a number of primes known in advance. A basis of
+    the Krylov space, or of the null space of A, often needs far fewer.
     """
 
     def __init__(self, A: Exact, C: Exact, rank: int) -> None:
@@ -26,26 +28,22 @@ class Certificates:
         self.C, self.input_unit = integers_and_unit(C)
         self.norm = int(np.abs(self.A).sum(axis=1).max())
         # The minimal polynomial Σ m_k x^(r−k) is monic with integer coefficients |m_k| ≤ binom(r, k)·‖A‖ᵏ.
-        self.needed_bits = rank * math.log2(2 * self.norm + 1) + math.log2(2 * np.abs(self.C).max() + 1)
-        self.primes: list[int] = []
-        self.polynomials: list[list[int]] = []
-        self.echelons: list[tuple[tuple[int, ...], Exact]] = []
+        bits = rank * math.log2(2 * self.norm + 1) + math.log2(2 * np.abs(self.C).max() + 1)
+        self.primes_needed = bits / modular.WIDE_BITS
+        self.polynomials: dict[int, list[int]] = {}
+        self.krylov_space, self.row_space = RowSpace(), RowSpace()
 
     def proves(self, prime: int, found: modular.Recurrences) -> bool:
         """Add a prime whose recurrence annihilates C and has degree ``rank``. True once that is proved."""
         if self.unit.numerator * self.input_unit.numerator % prime == 0:
             return False
-        self.primes.append(prime)
-        self.polynomials.append(self._monic(prime, found.polynomials[0, : self.rank + 1].tolist()))
-        count = len(self.primes)
-        if count * modular.WIDE_BITS > self.needed_bits and self._polynomial_annihilates():
-            return True
-        # An echelon form costs several times a recurrence, so bases get a small share of the primes.
-        if 32 * count * modular.WIDE_BITS > self.needed_bits:
+        self.polynomials[prime] = self._monic(prime, found.polynomials[0, : self.rank + 1].tolist())
+        if len(self.polynomials) > self.primes_needed:
+            return self._polynomial_annihilates()
+        if len(self.polynomials) > self.primes_needed * _ECHELON_SHARE:
             return False
-        vectors = found.vectors[: self.rank, : len(self.C)]
-        self.echelons.append(_echelon(vectors, prime))
-        return self._basis_is_invariant() or (count == 1 and self._range_is_small(prime))
+        vectors = integer_matrix(found.vectors[: self.rank, : len(self.C)])
+        return self._span_is_invariant(vectors, prime) or self._range_is_small(prime)
 
     def _monic(self, prime: int, polynomial: list[int]) -> list[int]:
         """The recurrence of A in its units turned into that of the integer matrix."""
@@ -58,63 +56,80 @@ class Certificates:
 
     def _polynomial_annihilates(self) -> bool:
         """m(A)C is a multiple of every prime, so it is zero if it is smaller than their product."""
-        coefficients, modulus = _lift(self.polynomials, self.primes)
+        coefficients, modulus = _lift(self.polynomials)
         bound = 0
         for coefficient in coefficients:
             bound = bound * self.norm + min(coefficient, modulus - coefficient)
         return bound * np.abs(self.C).max() < modulus
 
-    def _basis_is_invariant(self) -> bool:
-        """Guess ``rank`` rational vectors from residues, and check that their span holds every AᵏC."""
-        pivots = self.echelons[-1][0]
-        usable = [k for k, (others, _) in enumerate(self.echelons) if others == pivots]
-        lifted = _lift(
-            [self.echelons[k][1].ravel().tolist() for k in usable], [self.primes[k] for k in usable]
-        )
-        guess = _common_denominator(*lifted)
+    def _span_is_invariant(self, vectors: flint.fmpz_mat, prime: int) -> bool:
+        """A space of dimension ``rank`` that holds C and that A maps into itself holds every AᵏC."""
+        self.krylov_space.add(vectors, prime)
+        guess = self.krylov_space.guess()
         if guess is None:
             return False
-        numerators, denominator = guess
-        size, pivot = len(self.C), np.isin(np.arange(len(self.C)), pivots)
-        block = np.array(numerators, dtype=object).reshape(self.rank, size - self.rank)
-        # The rows of `normals` cut out exactly the span of the columns of `basis`.
-        basis, normals = np.zeros((size, self.rank), object), np.zeros((size - self.rank, size), object)
-        basis[pivot, np.arange(self.rank)], basis[~pivot] = denominator, block.T
-        normals[np.arange(size - self.rank), ~pivot], normals[:, pivot] = -denominator, block.T
-        W = integer_matrix(normals)
-        return not (W * integer_matrix(self.C) or W * self._matrix * integer_matrix(basis))
+        basis, normals = guess
+        return not (normals * integer_matrix(self.C) or normals * self._matrix * basis.transpose())
 
     def _range_is_small(self, prime: int) -> bool:
         """AC, A²C, … lie in the range of A, so the rank is at most one more than that of A."""
-        return flint.nmod_mat(self._matrix, prime).rank() < self.rank and self._matrix.rank() < self.rank
+        if len(self.row_space.pivots) < self.rank:
+            self.row_space.add(self._matrix, prime, most=self.rank - 1)
+        guess = self.row_space.guess() if 0 < len(self.row_space.pivots) < self.rank else None
+        return guess is not None and not self._matrix * guess[1].transpose()
 
     @cached_property
     def _matrix(self) -> flint.fmpz_mat:
         return integer_matrix(self.A)
 
 
-def _echelon(vectors: Exact, prime: int) -> tuple[tuple[int, ...], Exact]:
-    """The pivot columns of independent rows, and the other columns of their reduced echelon form."""
-    reduced: Any = flint.nmod_mat(flint.fmpz_mat(vectors.tolist()), prime).rref()[0]
-    rank, size = vectors.shape
-    pivots: list[int] = []
-    for column in range(size):
-        if len(pivots) < rank and reduced[len(pivots), column]:
-            pivots.append(column)
-    others = sorted(set(range(size)) - set(pivots))
-    return tuple(pivots), np.array([[int(reduced[row, column]) for column in others] for row in range(rank)])
+class RowSpace:
+    """Guesses the row space of a rational matrix from its reduced echelon forms modulo primes."""
+
+    def __init__(self) -> None:
+        self.pivots: list[int] = []
+        self.others: list[int] = []
+        self.residues: dict[int, list[int]] = {}
+
+    def add(self, matrix: flint.fmpz_mat, prime: int, most: float = math.inf) -> None:
+        """Take in the matrix modulo one prime. Above rank ``most`` only the pivots are noted."""
+        reduced: Any
+        reduced, rank = flint.nmod_mat(matrix, prime).rref()
+        pivots: list[int] = []
+        others: list[int] = []
+        for column in range(matrix.ncols()):
+            (pivots if len(pivots) < rank and reduced[len(pivots), column] else others).append(column)
+        if pivots != self.pivots:
+            self.pivots, self.others, self.residues = pivots, others, {}
+        if rank <= most:
+            self.residues[prime] = [int(reduced[row, column]) for row in range(rank) for column in others]
+
+    def guess(self) -> tuple[flint.fmpz_mat, flint.fmpz_mat] | None:
+        """Independent integer rows, one to a pivot, and a basis of the rows orthogonal to them."""
+        # A few entries tell cheaply that there are too few primes yet.
+        few = {prime: row[:: len(row) // 50 + 1] for prime, row in self.residues.items()}
+        found = _common_denominator(*_lift(few)) and _common_denominator(*_lift(self.residues))
+        if found is None:
+            return None
+        numerators, denominator = found
+        rank, nullity = len(self.pivots), len(self.others)
+        block = np.array(numerators, dtype=object).reshape(rank, nullity)
+        basis, normals = np.zeros((rank, rank + nullity), object), np.zeros((nullity, rank + nullity), object)
+        basis[range(rank), self.pivots], basis[:, self.others] = denominator, block
+        normals[range(nullity), self.others], normals[:, self.pivots] = -denominator, block.T
+        return integer_matrix(basis), integer_matrix(normals)
 
 
-def _lift(rows: Sequence[Sequence[int]], primes: Sequence[int]) -> tuple[list[int], int]:
-    """The numbers with these residues, one row to a prime, and the product of the primes."""
-    modulus = math.prod(primes)
-    weights = [modulus // prime * pow(modulus // prime, -1, prime) for prime in primes]
-    sums = flint.fmpz_mat([weights]) * flint.fmpz_mat(rows)
+def _lift(residues: dict[int, list[int]]) -> tuple[list[int], int]:
+    """The numbers with these residues modulo each prime, and the product of the primes."""
+    modulus = math.prod(residues)
+    weights = [modulus // prime * pow(modulus // prime, -1, prime) for prime in residues]
+    sums = flint.fmpz_mat([weights]) * flint.fmpz_mat(list(residues.values()))
     return [int(total % modulus) for total in sums.entries()], modulus
 
 
 def _common_denominator(values: list[int], modulus: int) -> tuple[list[int], int] | None:
-    """Numerators and a denominator, all below √modulus, whose ratios have these residues."""
+    """Small numerators and a small denominator whose ratios have these residues, if there are any."""
     limit, denominator = math.isqrt(modulus // 2), 1
     for value in values:
         scaled = value * denominator % modulus
@@ -122,4 +137,4 @@ def _common_denominator(values: list[int], modulus: int) -> tuple[list[int], int
             denominator *= Fraction(scaled, modulus).limit_denominator(limit).denominator
             if denominator > limit or limit < value * denominator % modulus < modulus - limit:
                 return None
-    return [(value * denominator + limit) % modulus - limit for value in values], denominator
+    return [(value * denominator + modulus // 2) % modulus - modulus // 2 for value in values], denominator

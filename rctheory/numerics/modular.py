@@ -25,6 +25,9 @@ WIDE_BITS = 24
 
 _NARROW_LIMIT = 2**15
 
+# Kernels that only other kernels call compile sooner without wrappers.
+_inner = kernel(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")
+
 
 class Recurrences(NamedTuple):
     """What one prime tells about each pair of a stack."""
@@ -74,7 +77,7 @@ def recurrences(A: Array, C: Array, prime: int, *, terms: int = 1) -> Recurrence
     count, size = C.shape
     narrow, wide = (np.int16, np.int32) if prime < _NARROW_LIMIT else (np.int32, np.int64)
     # Rows padded with zeros to whole vector registers leave no slow remainder loop.
-    width = size + -size % (4 if size <= 8 else 16)
+    width = size + -size % 16
     found = Recurrences(
         np.empty(count, np.int64),
         np.empty(count, np.bool_),
@@ -114,7 +117,7 @@ def _powers_of_two(prime: int) -> Integers:
     return np.concatenate([powers, -powers])
 
 
-@kernel()
+@_inner
 def _reduce(value: int, prime: int) -> Any:
     return value - prime * np.int64(np.rint(value * (1.0 / prime)))
 
@@ -127,7 +130,7 @@ def _reduce_floats(bits: Integers, prime: int, powers: Integers, reduced: Any) -
         reduced[i] = _reduce(_reduce(mantissa, prime) * powers[np.uint64(field)], prime)
 
 
-@kernel()
+@_inner
 def _multiply(matrix: Any, vectors: Any, source: int, target: int, prime: int, zero: Any) -> None:
     """Row ``target`` of ``vectors`` becomes ``matrix`` times row ``source``, four entries at a time."""
     wide = type(zero)
@@ -143,18 +146,18 @@ def _multiply(matrix: Any, vectors: Any, source: int, target: int, prime: int, z
         vectors[target, i + 2], vectors[target, i + 3] = _reduce(c, prime), _reduce(d, prime)
 
 
-@kernel()
+@_inner
 def _dot(left: Any, right: Any, prime: int) -> int:
-    total = 0
+    total = np.int64(0)
     for i in range(len(left)):
         total += left[i] * right[i]
     return _reduce(total, prime)
 
 
-@kernel()
+@_inner
 def _annihilates(polynomial: Any, degree: int, vectors: Any, prime: int) -> bool:
     for j in range(vectors.shape[1]):
-        total = 0
+        total = np.int64(0)
         for i in range(degree + 1):
             total += polynomial[i] * vectors[degree - i, j]
         if _reduce(total, prime):
@@ -162,17 +165,19 @@ def _annihilates(polynomial: Any, degree: int, vectors: Any, prime: int) -> bool
     return True
 
 
-@kernel()
+@_inner
 def _shortest_recurrence(
     matrix: Any, vectors: Any, probe: Any, current: Any, work: Any, prime: int, zero: Any
-) -> tuple[int, bool]:
+) -> tuple[Any, Any]:
     """Berlekamp–Massey without divisions, on probe·AᵏC. It stops once the recurrence annihilates C."""
     size = len(current) - 1
     # Both run backwards in time: moving the start of `previous` down by one multiplies it by z.
     sequence, previous = work[0], work[1]
     previous[:] = 0
     current[0] = previous[2 * size + 1] = 1
-    degree, row, previous_error = 0, 0, 1
+    row: Any
+    # Plain literals here would have Numba compile each callee twice.
+    degree, row, previous_error = np.int64(0), np.int64(0), np.int64(1)
     for k in range(2 * size):
         if k:
             # Vectors past AᴺC are not needed again, and share two rows.
@@ -191,7 +196,7 @@ def _shortest_recurrence(
     return degree, degree == size
 
 
-@kernel()
+@_inner
 def _correct(current: Any, previous: Any, previous_error: int, error: int, grows: bool, prime: int) -> None:
     for i in range(len(current)):
         # In floats, which hold these products exactly and, unlike 64-bit integers, reduce in vectors.
@@ -231,7 +236,7 @@ def _recurrences(
         )
 
 
-@kernel()
+@_inner
 def _sum_of_powers(matrix: Any, vectors: Any, terms: int, prime: int, zero: Any) -> None:
     """Replace C, in row 0, by (I + A + … + A^(terms−1)) C."""
     source, target = np.int64(0), np.int64(1)

@@ -1,18 +1,29 @@
-"""The states of x_t = A x_{t−1} + C z_t, as accurate as stepping one at a time and faster."""
+"""The states of x_t = A x_{t−1} + C z_t, as accurate as stepping one at a time and faster.
+
+Two shortcuts turn the steps into matrix products. Each checks afterwards that its states obey the recurrence
+to rounding, keeps the rows that do, and leaves the rest to plain stepping.
+"""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse
 
 from rctheory.numerics.jit import kernel
 from rctheory.validation import Array
 
-# Above this share of non-zero entries, matrix products beat the sparse loop.
-_SPARSE_DENSITY = 0.08
-# Below this size the compiled loop beats a call to BLAS.
+Stepper = Callable[[Array, Array, Array], None]
+"""Fills ``states`` from ``(z, initial, states)``."""
+
+_EPS = np.finfo(float).eps
+# Up to this size the compiled loop beats the shortcuts.
 _SMALL = 32
+# The cost of a multiplication in a dense and in a sparse step, relative to one in a matrix product.
+_DENSE_COST, _SPARSE_COST = 3, 14
 
 
 def linear_states(A: Any, C: Array, z: Array, initial: Array) -> Array:
@@ -21,21 +32,72 @@ def linear_states(A: Any, C: Array, z: Array, initial: Array) -> Array:
     >>> linear_states(np.array([[0.5]]), np.array([1.0]), np.array([4.0, 0, 1]), np.zeros(1)).ravel()
     array([4., 2., 2.])
     """
-    states = np.empty((len(z), len(C)))
+    size, states, done = len(C), np.empty((len(z), len(C))), 0
     # One writable, contiguous type for each argument keeps each loop to one compilation.
     C, z, initial = np.array(C), np.array(z), np.array(initial)
-    entries = A.nnz if sparse.issparse(A) else np.count_nonzero(A)
-    if len(C) > _SMALL and entries <= _SPARSE_DENSITY * len(C) ** 2:
-        A = sparse.csr_array(A)
-        starts, columns = A.indptr.astype(np.uint32), A.indices.astype(np.uint32)
-        _step_sparse(starts, columns, np.array(A.data), C, z, initial, states)
-        return states
-    transposed = np.array((A.toarray() if sparse.issparse(A) else A).T, order="C")
+    step, cost = _stepper(A, C)
     with np.errstate(all="ignore"):
-        done = _step_lanes(transposed, C, z, initial, states) if len(C) > _SMALL else 0
-        step = _step_dense if len(C) <= 4 * _SMALL else _step_blas
-        step(transposed, C, z[done:], states[done - 1] if done else initial, states[done:])
+        if size > _SMALL:
+            lanes_pay = len(z) >= 8 * size and cost > size**2
+            if not initial.any():
+                lags = min((size**2 if lanes_pay else cost // 2) // size, len(z) // 4)
+                done = _convolve(_impulse_response(step, size, lags), z, states)
+            if lanes_pay and len(z) - done >= 8 * size:
+                state = states[done - 1] if done else initial
+                done += _step_lanes(_transposed(A), C, z[done:], state, states[done:])
+        step(z[done:], states[done - 1] if done else initial, states[done:])
     return states
+
+
+def _stepper(A: Any, C: Array) -> tuple[Stepper, int]:
+    """The quickest way to take single steps, and the cost of one."""
+    size, entries = len(C), A.nnz if sparse.issparse(A) else int(np.count_nonzero(A))
+    if size > _SMALL and _SPARSE_COST * entries < _DENSE_COST * size**2:
+        A = sparse.csr_array(A)
+        arrays = A.indptr.astype(np.uint32), A.indices.astype(np.uint32), np.array(A.data)
+        return partial(_step_sparse, *arrays, C), _SPARSE_COST * entries
+    return partial(_step_dense, _transposed(A), C), _DENSE_COST * size**2
+
+
+def _transposed(A: Any) -> Array:
+    return np.array((A.toarray() if sparse.issparse(A) else A).T, order="C")
+
+
+def _impulse_response(step: Stepper, size: int, lags: int) -> Array | None:
+    """Rows C, AC, …, until each state is below the rounding of its peak, if that takes at most ``lags``."""
+    chunk = 16
+    response, impulse = np.zeros((lags + 1, size)), np.eye(1, lags + 1)[0]
+    peaks = np.zeros(size)
+    for end in range(chunk, lags + 1, chunk):
+        rows = slice(end - chunk, end)
+        step(impulse[rows], response[end - chunk - 1], response[rows])
+        peaks = np.maximum(peaks, np.abs(response[rows]).max(axis=0))
+        if np.isfinite(peaks).all() and (np.abs(response[end - 1]) <= _EPS * peaks).all():
+            return response[:end]
+    return None
+
+
+def _convolve(response: Array | None, z: Array, states: Array) -> int:
+    """x_t = Σ_{j<J} AʲC z_{t−j}, for a reservoir that forgets in J steps. Returns the number of rows filled.
+
+    These states miss the recurrence by exactly AᴶC z_{t−J}, which must be rounding beside x_t. It is not when
+    the input falls silent, and stepping then follows the decay.
+    """
+    if response is None:
+        return 0
+    lags, backwards = len(response) - 1, response[-2::-1].copy()
+    padded = np.concatenate([np.zeros(lags), z])
+    windows = sliding_window_view(padded[1:], lags)
+    peaks = np.maximum(np.abs(response).max(axis=0), np.finfo(float).tiny)
+    left_out = (np.abs(response[-1]) / peaks).max()
+    for start in range(0, len(z), 1024):
+        rows = slice(start, min(start + 1024, len(z)))
+        np.matmul(np.ascontiguousarray(windows[rows]), backwards, out=states[rows])
+        sizes = (np.abs(states[rows, :_SMALL]) / peaks[:_SMALL]).max(axis=1)
+        accurate = left_out * np.abs(padded[rows]) <= 16 * _EPS * sizes
+        if not accurate.all():
+            return start + int(accurate.argmin())
+    return len(z)
 
 
 def _step_lanes(transposed: Array, C: Array, z: Array, initial: Array, states: Array) -> int:
@@ -44,8 +106,6 @@ def _step_lanes(transposed: Array, C: Array, z: Array, initial: Array, states: A
     Each lane's start comes from a power of A, which can be far less accurate than stepping. So a lane is
     kept only if its start agrees with the end of the lane before, to the rounding of that lane's steps.
     """
-    if len(z) < 8 * len(C):
-        return 0
     length = 2 ** int(math.log2(len(z)) / 2 - 0.5)
     lanes = len(z) // length
     inputs = z[: lanes * length].reshape(lanes, length)
@@ -57,7 +117,7 @@ def _step_lanes(transposed: Array, C: Array, z: Array, initial: Array, states: A
         current[:, -1] = inputs[:, step]
         current[:, :-1] = np.matmul(current, stacked, out=filled[:, step])
     sizes = np.abs(np.column_stack([filled[:-1, -2], inputs[:-1, -1]])) @ np.abs(stacked)
-    agree = (np.abs(filled[:-1, -1] - starts[1:]) <= length * np.finfo(float).eps * sizes).all(axis=1)
+    agree = (np.abs(filled[:-1, -1] - starts[1:]) <= length * _EPS * sizes).all(axis=1)
     return length * (lanes if agree.all() else int(agree.argmin()) + 1)
 
 
@@ -72,25 +132,24 @@ def _lane_starts(transposed: Array, C: Array, inputs: Array, initial: Array) -> 
     return starts
 
 
-def _step_blas(transposed: Array, C: Array, z: Array, state: Array, states: Array) -> None:
-    np.outer(z, C, out=states)
-    for row in states:
-        row += state @ transposed
-        state = row
-
-
 @kernel(fastmath={"contract"})
 def _step_dense(transposed: Array, C: Array, z: Array, initial: Array, states: Array) -> None:
-    state, size = initial.copy(), len(C)
+    size, M, x = len(C), transposed, initial.copy()
     for t in range(len(z)):
         for i in range(size):
             states[t, i] = C[i] * z[t]
-        for j in range(size):
-            weight = state[j]
+        # Four columns at a time quarter the traffic to the new state.
+        for block in range(size // 4):
+            j = 4 * block
+            a, b, c, d = x[j], x[j + 1], x[j + 2], x[j + 3]
             for i in range(size):
-                states[t, i] += transposed[j, i] * weight
+                states[t, i] += M[j, i] * a + M[j + 1, i] * b + M[j + 2, i] * c + M[j + 3, i] * d
+        for j in range(size - size % 4, size):
+            a = x[j]
+            for i in range(size):
+                states[t, i] += M[j, i] * a
         for i in range(size):
-            state[i] = states[t, i]
+            x[i] = states[t, i]
 
 
 @kernel(fastmath={"contract"})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -128,7 +129,12 @@ class LinearReservoir:
         # Two steps, because the ratio of the radii can overflow.
         entries /= self.spectral_radius
         entries *= radius
-        return type(self)(A, self.C)._known_radius(radius)
+        result = type(self)(A, self.C)
+        if spectrum.may_be_nilpotent(result.A) and not math.isclose(
+            result.spectral_radius, radius, rel_tol=1e-6
+        ):
+            raise ValueError("A has spectral radius zero to within rounding, so it cannot be rescaled")
+        return result._known_radius(radius)
 
     def drive(self, z: ArrayLike, *, initial: ArrayLike | None = None) -> Array:
         """The states (T, N) for inputs (T,) or (T, 1). Row t is A x + C z[t], from x = ``initial`` or 0.

@@ -1,0 +1,190 @@
+"""One reservoir, saved in the ways people save it."""
+
+import io
+import pickle
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.io
+from scipy import sparse
+
+from rctheory.files.matrices import read_reservoir
+
+A = np.array([[0.5, -0.25, 0], [1, 0.125, 2.5], [0, -3, 0.75]])
+C = np.array([1.5, 0, -2])
+BESIDE, BELOW = np.column_stack([A, C]), np.vstack([A, C])
+
+
+def text(array, separator=",", spell="{:g}".format):
+    return "".join(separator.join(map(spell, row)) + "\n" for row in np.atleast_2d(array))
+
+
+def write(folder, content, name="reservoir.txt"):
+    (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return folder / name
+
+
+def saved(save, *arguments, **arrays):
+    file = io.BytesIO()
+    save(file, *arguments, **arrays)
+    return file.getvalue()
+
+
+def assert_is_ours(reservoir):
+    assert reservoir.dense_A.tolist() == A.tolist()
+    assert reservoir.C.tolist() == C.tolist()
+
+
+def fortran(number):
+    return f"{number:11.3E}".replace("E", "D")
+
+
+FRAME = pd.DataFrame(BESIDE)
+GOOD = {
+    "npz": saved(np.savez, A=A, C=C),
+    "npz in lower case with a bias": saved(np.savez_compressed, c=C[:, None], a=A, b=C + 1),
+    "npz beside a leak rate": saved(np.savez, a=0.3, A=A, C=C),
+    "npz from ReservoirPy": saved(np.savez, W=A, W_in=C[:, None], b=C + 1, note="text"),
+    "npz from control": saved(np.savez, A=A.astype(np.float32), B=C),
+    "npz without names": saved(np.savez, A, C),
+    "npz with a pickle that is not needed": saved(np.savez, A=A, C=C, extra=np.array([{}])),
+    "sparse npz": saved(sparse.save_npz, sparse.coo_array(BESIDE)),
+    "npy beside": saved(np.save, np.asfortranarray(BESIDE)),
+    "npy below": saved(np.save, BELOW.astype(">f8")),
+    "mat": saved(scipy.io.savemat, {"A": A, "C": C}),
+    "sparse mat": saved(scipy.io.savemat, {"W": sparse.csc_array(A), "Win": sparse.csc_array(C[:, None])}),
+    "matrix market": saved(scipy.io.mmwrite, sparse.coo_array(BESIDE)),
+    "commas": text(BESIDE),
+    "last row": text(BELOW, "\t"),
+    "savetxt": saved(np.savetxt, BESIDE, header="a1 a2 a3 c"),
+    "decimal commas": text(BESIDE, ";").replace(".", ","),
+    "windows": b"\xef\xbb\xbf" + text(BESIDE).replace("\n", "\r\n").encode(),
+    "titles": f"Reservoir 7\nN = 3\n\nx y z C\n{text(BESIDE, ' ')}\nmade in 2024\n",
+    "blank rows": text(BESIDE).replace("\n", "\n\n"),
+    "margin and spacer": "".join(f",{text(row).strip()},,{c}\n" for row, c in zip(A, C, strict=True)),
+    "blocks": f"{text(A)}\n{text(C)}",
+    "column block": f"{text(A)}\n{text(C[:, None])}",
+    "column block first": f"{text(C[:, None])}\n{text(A)}",
+    "labels": f"A =\n{text(A, ' ')}C =\n{text(C, ' ')}",
+    "labels with C first": f"Input vector C:\n{text(C)}\nMatrix A (3x3):\n{text(A)}",
+    "comments with C first": f"# Win\n{text(C)}# W\n{text(A)}",
+    "labels in the rows": f"C = {text(C, ' ')}A = {text(A, ' ')}",
+    "C as the first column": "C,x,y,z\n" + text(np.column_stack([C, A])),
+    "numbered columns in another order": "a3,C,a1,a2\n" + text(BESIDE[:, [2, 3, 0, 1]]),
+    "C as the first row": pd.DataFrame(np.vstack([C, A]), index=["C", "x", "y", "z"]).to_csv(),
+    "pandas": FRAME.to_csv(),
+    "pandas below": pd.DataFrame(BELOW).to_csv(),
+    "pandas without index": FRAME.to_csv(index=False),
+    "pandas without header": FRAME.to_csv(header=False),
+    "pandas with a named index": FRAME.to_csv(index_label="index"),
+    "pandas with a column C": pd.DataFrame(A).assign(C=C).to_csv(),
+    "pandas with a column C and no index": pd.DataFrame(A).assign(C=C).to_csv(index=False),
+    "pandas with names": pd.DataFrame(BESIDE, list("xyz"), list("ABCD")).to_csv(),
+    "pandas twice": pd.DataFrame(A).to_csv() + "\n" + pd.DataFrame(C).to_csv(),
+    "pandas printed": FRAME.to_string(),
+    "R": pd.DataFrame(BESIDE, [1, 2, 3], ["V1", "V2", "V3", "V4"]).to_csv(quoting=2),
+    "fortran": "".join(text(row[:2], "", fortran) + text(row[2:], "", fortran) for row in A)
+    + text(C[:, None], "", fortran),
+}
+
+
+@pytest.mark.parametrize("form", GOOD)
+def test_one_file(tmp_path, form):
+    assert_is_ours(read_reservoir(write(tmp_path, GOOD[form])))
+
+
+A_FILES = [text(A), saved(np.save, A), saved(sparse.save_npz, sparse.csr_array(A)), GOOD["npz"]]
+A_FILES += [pd.DataFrame(A).to_csv(), pd.DataFrame(A).to_csv(index=False), saved(scipy.io.savemat, {"M": A})]
+C_FILES = [text(C), text(C[:, None]), saved(np.save, C), text(C[:, None]).replace(".", ",")]
+C_FILES += [pd.Series(C).to_csv(), pd.Series(C).to_csv(index=False), "C\n" + text(C[:, None])]
+
+
+@pytest.mark.parametrize("index", range(len(A_FILES)))
+def test_two_files(tmp_path, index):
+    assert_is_ours(read_reservoir(write(tmp_path, A_FILES[index], "a"), write(tmp_path, C_FILES[index], "c")))
+
+
+@pytest.mark.parametrize(
+    ("content", "A", "C"),
+    [
+        ("0.5 2", [[0.5]], [2]),
+        ("0.5\n2", [[0.5]], [2]),
+        ("0 1\n-0.5 0.25\n0 1", [[0, 1], [-0.5, 0.25]], [0, 1]),
+        ("0 0.5 1\n1 0.25 0", [[0, 0.5], [1, 0.25]], [1, 0]),
+        ("1 2 3\n4 5 6\n7 8 9\n1 0 0", [[1, 2, 3], [4, 5, 6], [7, 8, 9]], [1, 0, 0]),
+        ("0 0 0 0.5\n1 0 0 0\n0 1 0 0", np.eye(3, k=-1).tolist(), [0.5, 0, 0]),
+    ],
+)
+def test_entries_that_look_like_an_index_stay(tmp_path, content, A, C):
+    reservoir = read_reservoir(write(tmp_path, content))
+    assert (reservoir.A.tolist(), reservoir.C.tolist()) == (A, C)
+
+
+@pytest.mark.parametrize("outputs", ["", text(A[:2], " ")])
+def test_one_of_several_inputs_is_chosen_and_never_guessed(tmp_path, outputs):
+    path = write(tmp_path, text(A, " ") + text(np.column_stack([C + 1, C]), " ") + outputs)
+    assert_is_ours(read_reservoir(path, input_column=2))
+    with pytest.raises(ValueError, match="choose an input column from 1 to 2"):
+        read_reservoir(path)
+    with pytest.raises(ValueError, match="input_column"):
+        read_reservoir(path, input_column=3)
+
+
+def huge_header():
+    member = saved(
+        np.lib.format.write_array_header_1_0, {"descr": "<f8", "fortran_order": False, "shape": (10**6,) * 2}
+    )
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("A.npy", member)
+    return file.getvalue()
+
+
+BAD = {
+    "no rows of numbers": ["", "just words\n"],
+    "but no C": [text(A), saved(np.save, A), pd.DataFrame(A).to_csv(), pd.DataFrame(A).to_csv(index=False)],
+    "neither": [text(np.ones((2, 5))), text(np.ones((9, 2)) / 2), saved(np.save, C)],
+    "line 2 has 3 numbers": ["1 2 3 4\n1 2 3\n1 2 3 4\n"],
+    "line 2, column 2: 'x' is not a finite": ["1,2,3\n4,x,6\n"],
+    "line 1, column 1: 'O.5' is not a finite": ["O.5,2,3\n4,5,6\n"],
+    "line 2, column 2: a value is missing": ["1,2,3\n4,,6\n"],
+    "line 1, column 1: 'nan'": ["nan,2,3\nnan,5,6\n"],
+    "line 3, column 1: 'NaN'": ["1,2\n3,4\nNaN,NaN\n"],
+    "line 1, column 2: '1e999'": ["1,1e999,3\n4,5,6\n"],
+    "stands apart": [f"{text(C)}\n{text(A)}"],
+    r"A\[0, 0\] is NaN": [saved(np.savez, A=A * np.nan, C=C)],
+    "complex": [saved(np.savez, A=A * 1j, C=C)],
+    "A must be a square": [saved(np.savez, A=BELOW, C=C)],
+    "C must be a vector of 3": [saved(np.savez, A=A, C=C[:2])],
+    "no array named C, only A, x": [saved(np.savez, A=A, x=C)],
+    "both Win and W_in": [saved(np.savez, W=A, Win=C, W_in=C)],
+    "state-space": [saved(scipy.io.savemat, {"A": A, "B": C[:, None], "C": C})],
+    "float64 would round": [saved(np.savez, A=[[2**53 + 1]], C=[1])],
+    "pickle": [pickle.dumps(A), saved(np.savez, A=sparse.csr_array(A), C=C)],
+    "not of numbers": [saved(np.savez, A=[["1"]], C=[1])],
+    "MATLAB struct": [saved(scipy.io.savemat, {"model": {"A": A, "C": C}})],
+    "-v7": [b"MATLAB 7.3 MAT-file"],
+    "damaged": [GOOD["npz"][:200], GOOD["npy below"][:150], GOOD["mat"][:200]],
+    "past the limit": [huge_header(), saved(sparse.save_npz, sparse.coo_array((10**9, 10**9 + 1)))],
+}
+
+
+@pytest.mark.parametrize(
+    ("message", "content"), [pytest.param(key, each, id=key) for key in BAD for each in BAD[key]]
+)
+def test_faults_get_one_line_that_names_the_file(tmp_path, message, content):
+    with pytest.raises(ValueError, match=message) as caught:
+        read_reservoir(write(tmp_path, content))
+    assert str(caught.value).startswith(f"{tmp_path / 'reservoir.txt'}: ")
+    assert "\n" not in str(caught.value)
+
+
+def test_the_file_at_fault_is_the_one_named(tmp_path):
+    with pytest.raises(ValueError, match=r"absent\.csv: No such file"):
+        read_reservoir(write(tmp_path, text(A)), tmp_path / "absent.csv")
+    with pytest.raises(ValueError, match=r"c\.csv: C must be a vector of 3"):
+        read_reservoir(write(tmp_path, text(A)), write(tmp_path, "0.5 2", "c.csv"))
+    with pytest.raises(ValueError, match="directory"):
+        read_reservoir(tmp_path)
