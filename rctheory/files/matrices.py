@@ -15,7 +15,7 @@ from scipy import sparse
 from rctheory.files.matrix_archives import Contents, archive_contents
 from rctheory.files.matrix_names import INPUT_NAMES, STATE_NAMES, plain_name
 from rctheory.files.matrix_text import Line, as_matrix, readings
-from rctheory.numerics.rational import exact_array
+from rctheory.numerics.rational import exact_floats
 from rctheory.reservoirs.linear import LinearReservoir, as_vector, square_size
 from rctheory.validation import MAX_FILE_BYTES, MAX_SIZE, Array, whole_number
 
@@ -44,9 +44,9 @@ def read_reservoir(
         size = square_size(A)
         if sparse.issparse(A):
             A = sparse.csr_array(A)
-            A.data = _floats("A.data", A.data)
+            A.data = exact_floats("A.data", A.data)
         else:
-            A = _floats("A", A)
+            A = exact_floats("A", A)
 
     def pick(inputs: Any) -> Array:
         return _input_vector(inputs, size, input_column)
@@ -66,13 +66,6 @@ def _reading(path: FilePath) -> Iterator[Path]:
         raise ValueError(" ".join(f"{os.fspath(path)}: {reason}".splitlines())) from None
 
 
-def _floats(name: str, array: Any) -> Array:
-    array = exact_array(name, array)
-    if array.dtype == object:
-        raise ValueError(f"{name} has entries that float64 would round; krylov_rank takes them as they are")
-    return array
-
-
 def _square(A: Any) -> Any:
     square_size(A)
     return A
@@ -86,7 +79,7 @@ def _input_vector(C: Any, size: int, column: int | None) -> Array:
         C = (sparse.csc_array(C) if sparse.issparse(C) else C)[:, [column - 1]]
     if sparse.issparse(C) and max(C.shape) <= size:
         C = C.toarray()
-    return _floats("C", as_vector("C", C, size))
+    return exact_floats("C", as_vector("C", C, size))
 
 
 def _first_that_fits(path: Path, interpret: Callable[[list[Line]], Any]) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Rational
@@ -31,19 +32,28 @@ def exact_array(name: str, value: Any) -> Exact:
         value = value.toarray() if sparse.issparse(value) else np.array(value, dtype=object)
     if value.dtype.kind not in "Oiu" and value.dtype != np.longdouble:
         return real_array(name, value)
-    if value.dtype.kind in "iu" and max(int(value.max(initial=0)), -int(value.min(initial=0))) <= 2**53:
-        return real_array(name, value)
-    entries = value.ravel().tolist()
-    if set(map(type, entries)) <= {float, np.float64}:
-        return real_array(name, value)
+    entries = np.asarray(value).ravel()
+    if value.dtype.kind in "iu" or set(map(type, entries)) <= {int, float, np.float64}:
+        with suppress(ValueError):
+            floats = real_array(name, value)
+            if np.abs(floats).max(initial=0) < 2**53:
+                return floats
     fractions = np.array([fraction(name, entry) for entry in entries], dtype=object).reshape(value.shape)
     fit = all(abs(entry) < 2**1023 and float(entry) == entry for entry in fractions.flat)
     return fractions.astype(np.float64) if fit else fractions
 
 
+def exact_floats(name: str, value: Any) -> Array:
+    """``value`` as float64, or a ValueError if that would round it."""
+    array = exact_array(name, value)
+    if array.dtype == object:
+        raise ValueError(f"{name} has entries that float64 would round; krylov_rank takes those")
+    return array
+
+
 def fraction(name: str, number: Any) -> Fraction:
-    """The exact value of a real number of Python, NumPy, SymPy, mpmath or FLINT."""
-    if isinstance(number, Rational) or hasattr(number, "denominator"):
+    """The exact value of a real number of Python, NumPy, SymPy or mpmath."""
+    if isinstance(number, Rational):
         return Fraction(int(number.numerator), int(number.denominator))
     if isinstance(number, float | np.floating | Decimal) and number == number and abs(number) != math.inf:
         return Fraction(*number.as_integer_ratio())

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rctheory.numerics import exact_krylov
-from rctheory.numerics.rational import Exact, exact_array, fraction
+from rctheory.numerics.rational import Exact, exact_array, exact_floats, fraction
 from rctheory.reservoirs.linear import as_vector, square_size
-from rctheory.validation import MAX_SIZE, Array, real_array, whole_number
+from rctheory.validation import MAX_SIZE, Array, whole_number
 
 if TYPE_CHECKING:
     from rctheory.numerics.exact_resolvent import Multiplier
@@ -164,8 +164,8 @@ def stacked_resolvent_ranks(A: ArrayLike, C: ArrayLike, multipliers: ArrayLike) 
     from rctheory.numerics.exact_resolvent import resolvent_ranks
 
     A, C = _float_stacks(A, C)
-    real, imaginary = (real_array("multipliers", part(multipliers), ndim=2) for part in (np.real, np.imag))
-    if len(real) != len(C) or not real.shape[1]:
+    real, imaginary = (exact_floats("multipliers", part(multipliers)) for part in (np.real, np.imag))
+    if real.ndim != 2 or len(real) != len(C) or not real.shape[1]:
         raise ValueError(f"multipliers must have shape ({len(C)}, m) with m ≥ 1, not {real.shape}")
     return resolvent_ranks(A, C, real + 1j * imaginary)
 
@@ -186,9 +186,7 @@ def _exact_multipliers(multipliers: Any) -> tuple[Multiplier, ...]:
 
 
 def _float_stacks(A: ArrayLike, C: ArrayLike) -> tuple[Array, Array]:
-    A, C = exact_array("A", A), exact_array("C", C)
-    if A.dtype == object or C.dtype == object:
-        raise ValueError("stacks of A and C must fit float64 exactly; rank other pairs one at a time")
+    A, C = exact_floats("A", A), exact_floats("C", C)
     if C.ndim != 2 or A.shape != (*C.shape, C.shape[1]):
         raise ValueError(f"A and C must have shapes (B, N, N) and (B, N), not {A.shape} and {C.shape}")
     whole_number("the size of A", C.shape[1], most=MAX_SIZE)

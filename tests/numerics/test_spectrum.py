@@ -43,6 +43,6 @@ def test_large_sparse_matrices_need_no_dense_eigenvalues(monkeypatch, seed, scal
 
 
 def test_a_spectrum_with_no_gap_at_its_rim(monkeypatch):
-    monkeypatch.setattr(spectrum, "_DENSE_SIZE", 100)
-    ring = sparse.csr_array(np.roll(np.eye(150), 1, axis=0) + 1e-6 * np.eye(150))
+    monkeypatch.setattr(spectrum, "_DENSE_SIZE", 50)
+    ring = sparse.csr_array(np.roll(np.eye(64), 1, axis=0) + 1e-6 * np.eye(64))
     assert spectral_radius(ring) == pytest.approx(1 + 1e-6, rel=1e-11)

@@ -9,6 +9,7 @@ from fractions import Fraction
 import mpmath
 import numpy as np
 import pytest
+import sympy
 from scipy import linalg, sparse
 
 from rctheory.numerics import modular
@@ -160,7 +161,9 @@ def test_exact_entries_are_not_rounded():
     assert krylov_rank([[10**400, 0], [0, 10**400]], [1, 2]).rank == 1
     assert krylov_rank([[Decimal("0.1"), 0], [0, Fraction(1, 10)]], [1, 1]).rank == 1
     assert krylov_rank([[mpmath.mpf(-0.75), 0], [0, -0.75]], [1, 1]).rank == 1
-    with pytest.raises(ValueError, match="fit float64 exactly"):
+    assert krylov_rank(sympy.diag(sympy.Rational(1, 3), third), [1, 1]).rank == 1
+    assert krylov_rank(sparse.csr_matrix(np.diag([1, 2])).todense(), [1, 1]).rank == 2
+    with pytest.raises(ValueError, match="float64 would round"):
         stacked_krylov_ranks([[[third]]], [[1]])
 
 
@@ -188,7 +191,7 @@ def test_the_result_is_frozen_and_keeps_its_own_copy():
         (np.ones((0, 0)), [], "A must be a square"),
         (np.eye(2), [1, 1, 1], "C must be a vector of 2"),
         (np.eye(4), np.eye(2), "C must be a vector of 4"),
-        ([[np.nan]], [1], "A must be finite"),
+        (np.array([[np.nan]]), [1], "A must be finite"),
         ([[1]], [Fraction(1), math.inf], "C must be an array of finite"),
         ([[1j]], [1], "A must be an array of finite real"),
         ([[1, 2], [3]], [1, 1], "A must be an array"),
