@@ -1,13 +1,12 @@
-"""How far a pair (A, C) is from one of lower Krylov rank, in float64 and O(N³).
+"""How far a pair (A, C) is from one of lower Krylov rank, in float64 and O(N³)."""
 
-Both functions take A and C of norm 1, and give the size of a change to them that lowers the rank.
-"""
-
+import math
 from typing import Any
 
 import numpy as np
 from scipy import linalg
 
+from rctheory.numerics.rational import Exact, scaled_floats
 from rctheory.validation import Array
 
 # Eigenvalues examined for each sign of trouble, and how many of the worst are then refined.
@@ -15,12 +14,29 @@ _SCREENED = 16
 _REFINED = 3
 
 
-def staircase_distance(A: Array, C: Array, count: int) -> float:
+def krylov_distance(A: Exact, C: Exact) -> float:
+    """A change to A and C, relative to their norms, that makes C, AC, …, A^(N−1)C dependent."""
+    return _unreachable_distance(_unit(A)[0], _unit(C)[0])
+
+
+def resolvent_distance(A: Exact, C: Exact, count: int, period: int) -> float:
+    """A relative change to B = Aⁿ and v = (I + A + … + Aⁿ⁻¹) C that makes v, …, B^(count−1) v dependent."""
+    (A, log_norm), (C, _) = _unit(A), _unit(C)
+    v, B = _relative_sum(A, C, log_norm, period), _unit_power(A, period)
+    length = float(np.linalg.norm(v))
+    if not length:
+        return 0.0
+    if count == len(C):
+        return min(length, _unreachable_distance(B, v / length))
+    return min(length, _staircase_distance(B, v / length, count))
+
+
+def _staircase_distance(A: Array, C: Array, count: int) -> float:
     """An upper bound on the distance to a pair for which C, AC, …, A^(count−1)C are dependent.
 
     In the orthonormal basis of those vectors A is Hessenberg, and zeroing a subdiagonal entry ends the chain.
 
-    >>> staircase_distance(np.array([[1, 0], [0.25, 0]]), np.array([1.0, 0]), 2)
+    >>> _staircase_distance(np.array([[1, 0], [0.25, 0]]), np.array([1.0, 0]), 2)
     0.25
     """
     bordered = np.zeros((len(C) + 1, len(C) + 1))
@@ -28,12 +44,12 @@ def staircase_distance(A: Array, C: Array, count: int) -> float:
     return float(np.abs(linalg.hessenberg(bordered).diagonal(-1)[:count]).min())
 
 
-def unreachable_distance(A: Array, C: Array) -> float:
+def _unreachable_distance(A: Array, C: Array) -> float:
     """An upper bound on the distance to an unreachable pair, which is the least σ_min[A − μI, C] over μ.
 
     See Eising, *Between controllable and uncontrollable* (1984). The search starts at eigenvalues of A.
 
-    >>> round(unreachable_distance(np.diag([1, 0.999]), np.array([0.6, 0.8])), 5)
+    >>> round(_unreachable_distance(np.diag([1, 0.999]), np.array([0.6, 0.8])), 5)
     0.00048
     """
     # With Aᵀ = Z T Zᴴ, the pencil has the singular values of the triangle T − μI with one more row.
@@ -41,7 +57,7 @@ def unreachable_distance(A: Array, C: Array) -> float:
     T, row = np.asfortranarray(T), C @ Z
     trials = sorted((_smallest_singular(T, row, shift) for shift in _suspects(T, row)), key=lambda t: t[0])
     refined = (_descend(T, row, *trial) for trial in trials[:_REFINED])
-    return min(staircase_distance(A, C, len(C)), *refined)
+    return min(_staircase_distance(A, C, len(C)), *refined)
 
 
 def _suspects(T: Any, row: Any) -> Any:
@@ -81,3 +97,31 @@ def _smallest_singular(T: Any, row: Any, shift: complex) -> tuple[float, complex
     distance = float(np.hypot(linalg.norm(residual), abs(row @ vector)))
     slope = np.vdot(residual, vector)
     return distance, shift + distance**2 / slope if abs(slope) > distance**2 / 4 else shift
+
+
+def _unit(values: Exact) -> tuple[Array, float]:
+    """``values`` over their spectral or Euclidean norm, and the logarithm of that norm."""
+    floats, exponent = scaled_floats(values)
+    norm = float(np.linalg.norm(floats, 2)) or 1.0
+    return floats / norm, math.log(norm) + exponent * math.log(2)
+
+
+def _unit_power(A: Array, power: int) -> Array:
+    """The direction of A^power, however large or small it is."""
+    if power == 1:
+        return A
+    half = _unit_power(A, power // 2)
+    return _unit(half @ half @ A if power % 2 else half @ half)[0]
+
+
+def _relative_sum(A: Array, C: Array, log_norm: float, terms: int) -> Array:
+    """Σ AʳC over Σ ‖AʳC‖, which is small when the terms cancel. A comes as a direction and a log-norm."""
+    directions, logarithms = [C], [0.0]
+    while len(directions) < terms:
+        direction, growth = _unit(A @ directions[-1])
+        if not direction.any():
+            break
+        directions.append(direction)
+        logarithms.append(logarithms[-1] + log_norm + growth)
+    weights = np.exp(np.array(logarithms) - max(logarithms))
+    return weights @ directions / weights.sum()

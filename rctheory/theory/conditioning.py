@@ -1,4 +1,4 @@
-"""The Krylov and resolvent matrices as the theorems write them, and how near to singular they are."""
+"""The Krylov and resolvent matrices as the theorems write them, and their singular values."""
 
 import math
 from abc import ABC, abstractmethod
@@ -9,10 +9,10 @@ from typing import Any
 import flint
 import numpy as np
 
-from rctheory.numerics import multiprecision, reachability
+from rctheory.numerics import multiprecision
 from rctheory.numerics.exact_resolvent import Multiplier
 from rctheory.numerics.multiprecision import arb_matrix
-from rctheory.numerics.rational import Exact, scaled_floats
+from rctheory.numerics.rational import Exact
 from rctheory.validation import Array
 
 MAX_MULTIPRECISION_SIZE = 400
@@ -24,10 +24,6 @@ class Columns(ABC):
 
     A: Exact
     C: Exact
-
-    @abstractmethod
-    def distance(self) -> float:
-        """A bound on the relative change that makes independent columns dependent."""
 
     @abstractmethod
     def _in_floats(self, A: Array, C: Array) -> Any: ...
@@ -79,9 +75,6 @@ class Columns(ABC):
 class KrylovColumns(Columns):
     """C, AC, …, A^(N−1)C."""
 
-    def distance(self) -> float:
-        return reachability.unreachable_distance(_unit(self.A)[0], _unit(self.C)[0])
-
     def _in_floats(self, A: Array, C: Array) -> Array:
         columns = [C]
         while len(columns) < len(C):
@@ -101,16 +94,6 @@ class ResolventColumns(Columns):
 
     multipliers: tuple[Multiplier, ...]
     period: int
-
-    def distance(self) -> float:
-        (A, log_norm), (C, _) = _unit(self.A), _unit(self.C)
-        v, B = _relative_sum(A, C, log_norm, self.period), _unit_power(A, self.period)
-        if not (v.any() and (B.any() or len(self.multipliers) == 1)):
-            return 0.0
-        length = float(np.linalg.norm(v))
-        if len(self.multipliers) == len(C):
-            return min(length, reachability.unreachable_distance(B, v / length))
-        return min(length, reachability.staircase_distance(B, v / length, len(self.multipliers)))
 
     def _copies(self) -> int:
         return 2 if any(imaginary for _, imaginary in self.multipliers) else 1
@@ -139,31 +122,3 @@ class ResolventColumns(Columns):
             X, Y = column.real, column.imag
             rows += [X.entries() + Y.entries(), (-Y).entries() + X.entries()]
         return flint.arb_mat(rows).mid()
-
-
-def _unit(values: Exact) -> tuple[Array, float]:
-    """``values`` over their spectral or Euclidean norm, and the logarithm of that norm."""
-    floats, exponent = scaled_floats(values)
-    norm = float(np.linalg.norm(floats, 2)) or 1.0
-    return floats / norm, math.log(norm) + exponent * math.log(2)
-
-
-def _unit_power(A: Array, power: int) -> Array:
-    """The direction of A^power, however large or small it is."""
-    if power == 1:
-        return A
-    half = _unit_power(A, power // 2)
-    return _unit(half @ half @ A if power % 2 else half @ half)[0]
-
-
-def _relative_sum(A: Array, C: Array, log_norm: float, terms: int) -> Array:
-    """Σ AʳC over Σ ‖AʳC‖, which is small when the terms cancel. A comes as a direction and a log-norm."""
-    directions, logarithms = [C], [0.0]
-    while len(directions) < terms:
-        direction, growth = _unit(A @ directions[-1])
-        if not direction.any():
-            break
-        directions.append(direction)
-        logarithms.append(logarithms[-1] + log_norm + growth)
-    weights = np.exp(np.array(logarithms) - max(logarithms))
-    return weights @ directions / weights.sum()

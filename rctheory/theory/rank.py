@@ -48,7 +48,13 @@ class Rank:
 
         For resolvents the change is to Aⁿ and (I + A + … + Aⁿ⁻¹) C. It is zero if the rank is not full.
         """
-        return self._columns.distance() if self.full else 0.0
+        from rctheory.numerics.reachability import krylov_distance, resolvent_distance
+
+        if not self.full:
+            return 0.0
+        if self._resolvents is None:
+            return krylov_distance(self._A, self._C)
+        return resolvent_distance(self._A, self._C, self.size, self._resolvents[1])
 
     @property
     def fragile(self) -> bool:
