@@ -61,3 +61,10 @@ def instance(name: str, value: T, kind: type) -> T:
     if not isinstance(value, kind):
         raise ValueError(f"{name} must be a {kind.__name__}, not a {type(value).__name__}")
     return value
+
+
+def whole_seed(rng: Seed) -> int:
+    """A seed that can be written down: ``rng`` itself if it is a number, and otherwise one drawn from it."""
+    if rng is None or isinstance(rng, np.random.Generator | np.random.SeedSequence):
+        return int(np.random.default_rng(rng).integers(2**53))
+    return whole_number("rng", rng, least=0)

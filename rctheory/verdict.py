@@ -75,7 +75,7 @@ class Verdict:
             Basis.PROVED if proved else Basis.SAMPLED,
             "; ".join(part.reason for part in deciding),
             margin,
-            next((part.witness for part in deciding if part.witness is not None), None),
+            None if outcome == Outcome.HOLDS else next((p.witness for p in deciding if p.witness), None),
             "; ".join(dict.fromkeys(part.advice for part in deciding if part.advice)),
             parts,
         )

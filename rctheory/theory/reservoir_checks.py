@@ -36,8 +36,9 @@ def reachability(reservoir: LinearReservoir) -> Verdict:
     elif result.fragile:
         reason += ", but fragile"
         advice = "the pair is within rounding of an unreachable one, so do not rely on this rank in float64"
+    witness = {"rank": result.rank, "fragile": result.fragile}
     return Verdict(
-        "reachability", Outcome.of(result.full), Basis.PROVED, reason, result.distance, advice=advice
+        "reachability", Outcome.of(result.full), Basis.PROVED, reason, result.distance, witness, advice
     )
 
 

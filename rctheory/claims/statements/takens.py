@@ -1,0 +1,24 @@
+"""The delay map of Takens is the synchronization of a shift."""
+
+from rctheory.claims.case import Case, Domain
+from rctheory.claims.claim import CaseClaim, largest_norm, within
+from rctheory.claims.statements.prop_2_3_i import error_in_float64
+from rctheory.verdict import Verdict
+
+
+def judge(case: Case) -> Verdict:
+    f, points = case.synchronization(), case.points()
+    delays = case.observed(case.backward_orbit(points, case.reservoir.size)).T
+    return within("f is the delay map", largest_norm(f(points) - delays), error_in_float64(f))
+
+
+CLAIM = CaseClaim(
+    id="takens",
+    title="The delay map is a special case",
+    statement="With A the lower shift and C = e₁, f is the delay map (ω, ω∘ψ, …, ω∘ψ^(N−1)).",
+    method="The series is compared with the observations along the backward orbit.",
+    depends_on=("prop-2.3-i",),
+    trials={"quick": 20, "default": 300, "thorough": 5000},
+    domain=Domain(families=("takens",), spare_sizes=(0, 11)),
+    judge=judge,
+)

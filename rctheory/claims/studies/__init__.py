@@ -1,0 +1,8 @@
+"""Measurements that say how well the claims hold, and where."""
+
+from rctheory.claims.studies import capacity, conditioning, proofs, smoothness, thresholds
+
+STUDIES = {
+    study.id: study
+    for study in (smoothness.STUDY, thresholds.STUDY, conditioning.STUDY, capacity.STUDY, proofs.STUDY)
+}

@@ -1,0 +1,21 @@
+"""Exact (Clopper–Pearson) confidence limits for a probability."""
+
+from scipy.special import betaincinv
+
+CONFIDENCE = 0.95
+
+
+def upper_bound(events: int, trials: int, confidence: float = CONFIDENCE) -> float:
+    """The probability at which so few events would be seen with chance 1 − ``confidence``.
+
+    >>> round(upper_bound(0, 1000), 6)
+    0.002991
+    """
+    return float(betaincinv(events + 1, trials - events, confidence)) if events < trials else 1.0
+
+
+def binomial_interval(events: int, trials: int, confidence: float = CONFIDENCE) -> tuple[float, float]:
+    """The two-sided interval."""
+    tail = (1 - confidence) / 2
+    lower = float(betaincinv(events, trials - events + 1, tail)) if events else 0.0
+    return lower, upper_bound(events, trials, 1 - tail)

@@ -1,0 +1,84 @@
+"""The strategies reach what they promise."""
+
+import numpy as np
+import pytest
+from hypothesis import Phase, find, given, settings
+
+import rctheory as rc
+from rctheory import strategies
+from rctheory.reservoirs import ATOMIC_LAWS, REGULAR_LAWS
+
+SEARCH = settings(max_examples=3000, phases=[Phase.generate], derandomize=True, database=None, deadline=None)
+
+
+def reaches_all(strategy, describe, wanted):
+    missing = set(wanted)
+
+    def completes(example):
+        missing.difference_update(describe(example))
+        return not missing
+
+    find(strategy, completes, settings=SEARCH)
+    return not missing
+
+
+def test_laws():
+    def kind(law):
+        return [law.name, law.name.partition("(")[0] + "("] if "(" in law.name else [law.name]
+
+    assert reaches_all(
+        strategies.regular_laws(), kind, [*REGULAR_LAWS, "mixture(", "per-entry(", "gamma(", "pareto("]
+    )
+    assert reaches_all(strategies.atomic_laws(), kind, ATOMIC_LAWS)
+
+
+@given(strategies.regular_laws(), strategies.seeds())
+def test_regular_laws_have_no_atoms(law, seed):
+    assert law.regular
+    assert len(np.unique(law.sample(seed, 100))) == 100
+
+
+def test_systems_and_their_parameters():
+    def describe(system):
+        values = system.to_dict()["parameters"]
+        return [
+            system.name,
+            values.get("mu", 0) > 0.85 and "slow",
+            values.get("nu", 0) > values.get("mu", 1) and "swapped",
+        ]
+
+    assert reaches_all(strategies.systems(), describe, [*rc.systems.NAMES, "locked-5", "slow", "swapped"])
+
+
+@given(strategies.systems(["product", "mixed-periods", "quarter-turn-3"]))
+def test_varied_parameters_keep_multipliers_distinct(system):
+    assert all(orbit.distinct for orbit in system.orbits)
+
+
+@pytest.mark.parametrize(("name", "terms"), [("rotation", [2, 3]), ("loxodromic", [9, 19])])
+def test_observations_of_each_degree(name, terms):
+    def count(omega):
+        return [len(list(omega.to_dict().values())[1])]
+
+    assert reaches_all(strategies.observations(rc.systems.get(name)), count, terms)
+
+
+def test_reservoirs_of_each_size_and_family():
+    def describe(reservoir):
+        A = reservoir.A
+        return [
+            reservoir.size,
+            np.allclose(A @ A.T, (A @ A.T)[0, 0] * np.eye(len(A))) and "haar",
+            np.count_nonzero(A) == len(A) and "diagonal",
+        ]
+
+    assert reaches_all(
+        strategies.reservoirs(min_size=2, max_size=5, families=["haar", "diagonal"]),
+        describe,
+        [2, 3, 4, 5, "haar", "diagonal"],
+    )
+
+
+@given(strategies.reservoirs(min_radius=0.3, max_radius=0.4))
+def test_reservoirs_have_the_radius_asked_for(reservoir):
+    assert 0.3 - 1e-9 < np.abs(np.linalg.eigvals(reservoir.A)).max() < 0.4 + 1e-9

@@ -1,0 +1,191 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import rctheory as rc
+from rctheory.theory import reservoir_checks
+
+NAMES = [
+    "finite-orbits",
+    "dimension",
+    "stability",
+    "smoothness",
+    "distinct-multipliers",
+    "multiplier-bound",
+    "resolvent-rank",
+    "reachability",
+    "size",
+]
+
+
+def check(name, size=7, radius=0.4, reservoir=None, **options):
+    reservoir = reservoir or rc.LinearReservoir.random(size, spectral_radius=radius, rng=0)
+    return rc.check_hypotheses(rc.systems.get(name), reservoir, **options)
+
+
+def failed(verdict):
+    assert all(part.basis == "proved" for part in verdict.parts if part.outcome == "fails")
+    return {part.name: part.advice for part in verdict.parts if part.outcome != "holds"}
+
+
+def test_every_hypothesis_with_its_margin():
+    verdict = check("mixed-periods")
+    assert [(part.name, part.outcome, part.basis, part.advice) for part in verdict.parts] == [
+        (n, "holds", "proved", "") for n in NAMES
+    ]
+    reservoir = rc.LinearReservoir.random(7, spectral_radius=0.4, rng=0)
+    ranks = [
+        rc.resolvent_rank(reservoir.A, reservoir.C, o.multipliers, period=o.period)
+        for o in rc.systems.get("mixed-periods").orbits
+    ]
+    margins = [
+        3,
+        0.6,
+        0.75**2 - 0.4,
+        0.8**3 - 0.75**3,
+        0.75**1.5 - 0.4,
+        min(1 / rank.condition for rank in ranks),
+    ]
+    margins += [rc.krylov_rank(reservoir.A, reservoir.C).distance, 0]
+    assert [part.margin for part in verdict.parts[1:]] == pytest.approx(margins, rel=1e-5)
+    assert [part.reason for part in verdict.parts] == [
+        "10 periodic orbits",
+        "N = 7 and 2q = 4",
+        "ρ(A) = 0.4",
+        "ρ(A)·Λ² = 0.711 with Λ = 1.333",
+        "no orbit has a repeated multiplier",
+        "λ_max·ρ(A)^n_min = 0.379 with λ_max = 2.37 and n_min = 2",
+        "rank 2 at every orbit",
+        "Krylov rank 7 of 7",
+        "N = 7, 2q = 4 and ℓ = 6",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "radius", "expected"),
+    [
+        ("mixed-periods", 6, 0.4, {"size": "N must exceed 6"}),
+        ("product", 4, 0.4, {"size": "N must exceed 4"}),
+        ("product", 3, 0.4, {"dimension": "N must be at least 4", "size": "N must exceed 4"}),
+        ("north-south", 3, 0.6399, {}),
+        ("north-south", 3, 0.6401, {"smoothness": "use a spectral radius below 0.64"}),
+        ("locked-3", 4, 0.79, {"smoothness": "use a spectral radius below 0.64"}),
+        (
+            "locked-3",
+            4,
+            0.81,
+            {
+                "smoothness": "use a spectral radius below 0.64",
+                "multiplier-bound": "use a spectral radius below 0.8",
+            },
+        ),
+        ("quarter-turn", 5, 0.79, {}),
+        ("skew", 5, 0.999, {}),
+        ("rotation", 3, 1.001, dict.fromkeys(["stability", "smoothness"], "use a spectral radius below 1")),
+    ],
+)
+def test_a_failed_hypothesis_says_what_to_change(name, size, radius, expected):
+    assert failed(check(name, size, radius)) == expected
+
+
+def test_theorem_3_1_needs_only_2q_nodes():
+    verdict = check("mixed-periods", 4, theorem="3.1")
+    assert (verdict.outcome, [part.name for part in verdict.parts]) == ("holds", NAMES[:-1])
+    assert "Theorem 3.1" in str(verdict)
+
+
+@pytest.mark.parametrize("name", ["scalar-node", "jordan-node"])
+def test_repeated_multipliers(name):
+    verdict = check(name)
+    assert set(failed(verdict)) == {"distinct-multipliers", "resolvent-rank"}
+    assert failed(verdict)["resolvent-rank"] == ""
+    for part in map(verdict.part, failed(verdict)):
+        assert (part.witness, part.margin) == ({"point": [0, 0], "period": 1, "multipliers": [1.25, 1.25]}, 0)
+
+
+def test_infinitely_many_orbits():
+    verdict = check("cat", radius=0.1)
+    assert list(failed(verdict)) == ["finite-orbits"]
+    assert (verdict.part("size").basis, verdict.part("stability").basis) == ("sampled", "proved")
+    assert check("cat", size=4, radius=0.1).part("size").basis == "proved"
+
+
+def test_a_reachable_pair_can_fail_condition_i():
+    swap = rc.LinearReservoir([[0, 0.4], [0.4, 0]], [1, 0])
+    verdict = check("quarter-turn", reservoir=swap)
+    assert verdict.part("reachability").outcome == "holds"
+    assert verdict.part("resolvent-rank").witness["period"] == 2
+    assert "regular law" in failed(verdict)["resolvent-rank"]
+
+
+def test_a_resolvent_that_does_not_exist_and_one_that_is_not_known_to():
+    system = rc.systems.get("north-south", mu=0.5)
+    singular, doubtful = (
+        rc.check_hypotheses(system, rc.LinearReservoir([[a]], [1])).part("resolvent-rank") for a in (0.5, 0.6)
+    )
+    assert (singular.outcome, singular.basis, doubtful.outcome, doubtful.basis) == (
+        "fails",
+        "sampled",
+        "holds",
+        "sampled",
+    )
+    assert "no inverse" in singular.reason
+    assert singular.witness["multipliers"] == [2]
+
+
+def test_between_the_bounds_on_the_growth_rate_smoothness_is_undecided():
+    system = rc.systems.get("north-south")
+    loose = replace(system, growth=replace(system.growth, norms=(2.0,), majorant=None))
+    parts = [
+        rc.check_hypotheses(loose, rc.LinearReservoir([[a]], [1])).part("smoothness")
+        for a in (0.24, 0.26, 0.63, 0.65)
+    ]
+    assert [part.outcome for part in parts] == ["holds", "undecided", "undecided", "fails"]
+    assert "Λ ≤ 2" in parts[1].reason
+
+
+def test_the_uncertainty_of_a_multiplier_counts_both_ways():
+    system = rc.systems.get("north-south")
+    blurred = replace(system, orbits=(replace(system.orbits[0], multiplier_error=0.05),))
+    parts = [
+        rc.check_hypotheses(blurred, rc.LinearReservoir([[a]], [1])).part("multiplier-bound")
+        for a in (0.76, 0.78, 0.82, 0.84)
+    ]
+    assert [part.outcome for part in parts] == ["holds", "undecided", "undecided", "fails"]
+
+
+def test_unreachable_and_fragile_pairs():
+    A, Q = np.diag([0.5, 0.5, 0.2]), np.linalg.qr(np.random.default_rng(0).normal(size=(3, 3)))[0]
+    exact, rounded = (
+        rc.check_reservoir(rc.LinearReservoir(M, np.ones(3))).part("reachability") for M in (A, Q @ A @ Q.T)
+    )
+    assert (exact.outcome, exact.witness) == ("fails", {"rank": 2, "fragile": False})
+    assert (rounded.outcome, rounded.witness) == ("holds", {"rank": 3, "fragile": True})
+    assert rounded.reason == "Krylov rank 3 of 3, but fragile"
+    assert "regular law" in exact.advice
+    assert "within rounding" in rounded.advice
+
+
+def test_fragile_resolvent_vectors_are_flagged():
+    nearly_scalar = rc.LinearReservoir(np.diag([0.4, np.nextafter(0.4, 1)]), [1, 1])
+    assert check("product", reservoir=nearly_scalar).part("resolvent-rank").reason.endswith("but fragile")
+
+
+@pytest.mark.parametrize(
+    ("radius", "outcome"), [(0.9, "holds"), (1 - 1e-9, "undecided"), (1 + 1e-9, "undecided"), (1.1, "fails")]
+)
+def test_a_radius_that_is_not_proved_is_only_sampled(monkeypatch, radius, outcome):
+    monkeypatch.setattr(reservoir_checks, "radius_below", lambda A, bound: None)
+    part = rc.check_reservoir(rc.LinearReservoir([[radius]], [1])).part("stability")
+    assert (part.outcome, part.basis) == (outcome, "sampled")
+
+
+def test_bad_arguments():
+    with pytest.raises(ValueError, match="theorem must be"):
+        check("cat", theorem="5")
+    with pytest.raises(ValueError, match="system must be a System"):
+        rc.check_hypotheses("cat", rc.LinearReservoir.takens(2))
+    for function in (rc.check_reservoir, lambda A: rc.check_hypotheses(rc.systems.get("cat"), A)):
+        with pytest.raises(ValueError, match="reservoir must be a LinearReservoir"):
+            function(np.eye(2))
