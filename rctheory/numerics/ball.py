@@ -220,7 +220,8 @@ class Ball:
         return self._result(*rounding.wave(np.cos(self.mid), np.sin(self.mid), self.rad))
 
     def tan(self) -> Ball:
-        between_poles = np.where(self.cos().mignitude > 0, self.mid, np.nan)
+        # Rounding the ends outwards can itself cross a pole.
+        between_poles = np.where(Ball.between(self, self).cos().mignitude > 0, self.mid, np.nan)
         return self._result(between_poles, self.rad)._monotone(np.tan)
 
     def arctan(self) -> Ball:
@@ -245,6 +246,7 @@ class Ball:
         return operation(Ball.of(inputs[0]), *inputs[1:])
 
 
+_FUNCTIONS = ("reciprocal", "sin", "cos", "tan", "arctan", "exp", "log", "sqrt", "tanh")
 _UFUNCS: dict[str, Callable[..., Ball]] = {
     "add": operator.add,
     "subtract": operator.sub,
@@ -253,9 +255,7 @@ _UFUNCS: dict[str, Callable[..., Ball]] = {
     "negative": operator.neg,
     "power": operator.pow,
     "matmul": operator.matmul,
-} | {
-    name: getattr(Ball, name)
-    for name in ("reciprocal", "sin", "cos", "tan", "arctan", "exp", "log", "sqrt", "tanh")
+    **{name: getattr(Ball, name) for name in _FUNCTIONS},
 }
 
 PI = Ball(np.pi, EPS)

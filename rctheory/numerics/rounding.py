@@ -44,7 +44,7 @@ def add(m: Array, r: Array, n: Array, s: Array) -> Pair:
 
 
 def multiply(m: Array, r: Array, n: Array, s: Array) -> Pair:
-    """The true range: the least of the three cross terms moves the midpoint, and the others are the radius."""
+    """The true range: the least of three cross terms moves the midpoint, and the others are the radius."""
     first, second, third = abs(m) * s, r * abs(n), r * s
     least = np.minimum(np.minimum(first, second), third)
     product = m * n

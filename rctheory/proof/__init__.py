@@ -1,1 +1,8 @@
-"""Computer-assisted proofs about a synchronization over the whole manifold."""
+"""Computer-assisted proofs that a synchronization is, or is not, an embedding."""
+
+from rctheory.proof.certificate import Certificate, RejectedCertificate
+from rctheory.proof.prove import prove_embedding
+from rctheory.proof.replay import recheck
+from rctheory.proof.result import Proof
+
+__all__ = ["Certificate", "Proof", "RejectedCertificate", "prove_embedding", "recheck"]

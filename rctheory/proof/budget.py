@@ -1,0 +1,48 @@
+"""Limits on time and memory, and the threads that work within them."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from joblib import cpu_count
+
+from rctheory.validation import positive_number, whole_number
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Exhausted(Exception):
+    """The work had to stop, for this reason."""
+
+    def __init__(self, reason: str, advice: str) -> None:
+        super().__init__(reason)
+        self.reason, self.advice = reason, advice
+
+
+class Budget:
+    def __init__(self, time_limit: float | None, memory_limit: float | None, jobs: int | None) -> None:
+        self._seconds = math.inf if time_limit is None else positive_number("time_limit", time_limit)
+        self._bytes = math.inf if memory_limit is None else positive_number("memory_limit", memory_limit)
+        self.jobs = cpu_count() if jobs is None else whole_number("jobs", jobs, most=1024)
+        self._deadline = time.monotonic() + self._seconds
+
+    def check_time(self) -> None:
+        if time.monotonic() > self._deadline:
+            raise Exhausted(f"the time limit of {self._seconds:g} s ran out", "raise the time limit")
+
+    def check_memory(self, needed: float) -> None:
+        if needed > self._bytes:
+            reason = f"the memory limit of {self._bytes / 1e9:.3g} GB would be passed"
+            raise Exhausted(reason, "raise the memory limit")
+
+    def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """The results in order, so that they do not depend on the number of threads."""
+        if self.jobs == 1 or len(items) == 1:
+            return [work(item) for item in items]
+        with ThreadPoolExecutor(self.jobs) as pool:
+            return list(pool.map(work, items))

@@ -1,0 +1,325 @@
+"""Lower bounds on ‖f(x) − f(y)‖ / dist(x, y) for x and y in a pair of cells, and the walk over all pairs.
+
+Each bound projects the two models on directions that least squares suggests. Any directions are sound; good
+ones let cells be large. Every test is written so that NaN fails it.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rctheory.numerics.jit import kernel
+from rctheory.validation import Array
+
+_compiled = kernel(error_model="numpy")
+
+_SLACK = 2.0**-30
+"""Above the relative error of any sum of non-negative products here."""
+_ROUNDING = 2.0**-45
+_FLOOR = 2.0**-500
+# Two points share no chart of the sphere only if each is within 1/1.25 of the centre of its own.
+_CAP_RADIUS_SQUARED = 0.65
+_ATTEMPTS = 5
+
+
+APART, TOUCHING, _COVERED = range(3)
+
+
+class Cells(NamedTuple):
+    poles: Array
+    centres: Array
+    halves: Array
+    models: Array
+    shapes: Array
+    """For each cell, the covariance of the part of its model that is not linear."""
+    first_child: Any
+    children: Any
+    weights: Array
+    even: Any
+    whitening: Array
+    gram: Array
+
+
+class Scratch(NamedTuple):
+    shape: Array
+    system: Array
+    targets: Array
+    solved: Array
+    directions: Array
+    dominance: Array
+    square: Array
+    lengths: Array
+    scales: Array
+    projected: Array
+    effects: Array
+    """For each of the two cells, how much each axis adds to what its projections leave uncertain."""
+
+
+def scratch(cells: Cells, count: int) -> Scratch:
+    """Working space for ``count`` directions."""
+    (_, m, rows), q = cells.models.shape, cells.centres.shape[1]
+    sizes = [(m, m), (m, m), (m, count), (m, count), (count, m), (count, count), (count, count), count]
+    return Scratch(*map(np.empty, [*sizes, (count, 1), rows, (2, q)]))
+
+
+@_compiled
+def _geometry(cells: Cells, a: int, b: int) -> tuple[int, float, float]:
+    """How the cells lie, and upper bounds on the length of a unit of the chart and on dist(x, y)."""
+    touching, reach, hull, own, other = TOUCHING, 0.0, 0.0, 0.0, 0.0
+    for axis in range(cells.centres.shape[1]):
+        x, y, h, k = (
+            cells.centres[a, axis],
+            cells.centres[b, axis],
+            cells.halves[a, axis],
+            cells.halves[b, axis],
+        )
+        apart = abs(x - y) if cells.poles[a] else min(abs(x - y), 1 - abs(x - y))
+        if apart > h + k:
+            touching = APART
+        reach += (apart + h + k) ** 2
+        hull += max(min(x - h, y - k), -max(x + h, y + k), 0.0) ** 2
+        own += max(abs(x) - h, 0.0) ** 2
+        other += max(abs(y) - k, 0.0) ** 2
+    if cells.poles[a] != cells.poles[b]:
+        return _COVERED if max(own, other) > _CAP_RADIUS_SQUARED else APART, 0.0, math.pi * (1 + _SLACK)
+    metric = (2 / (1 + hull) if cells.poles[a] else 2 * math.pi) * (1 + _SLACK)
+    return touching, metric, metric * math.sqrt(reach)
+
+
+@_compiled
+def _solve(matrix: Array, sides: Array) -> None:
+    """Overwrite ``sides`` with matrix⁻¹·sides, without pivoting. Nothing relies on the accuracy."""
+    size = len(matrix)
+    for k in range(size):
+        matrix[k, k] = 1 / matrix[k, k]
+        for i in range(k + 1, size):
+            ratio = matrix[i, k] * matrix[k, k]
+            for j in range(k + 1, size):
+                matrix[i, j] -= ratio * matrix[k, j]
+            for j in range(sides.shape[1]):
+                sides[i, j] -= ratio * sides[k, j]
+    for k in range(size - 1, -1, -1):
+        for j in range(sides.shape[1]):
+            total = sides[k, j]
+            for i in range(k + 1, size):
+                total -= matrix[k, i] * sides[i, j]
+            sides[k, j] = total * matrix[k, k]
+
+
+@_compiled
+def _pose(cells: Cells, a: int, b: int, touching: bool, work: Scratch) -> None:
+    """Set what the directions should see, and the covariance of what they should not."""
+    models, halves, shape, targets = cells.models, cells.halves, work.shape, work.targets
+    m, q, terms = models.shape[1], halves.shape[1], len(cells.even)
+    first = second = 1.0
+    if touching:
+        for k in range(q):
+            first, second = max(first, halves[b, k] / halves[a, k]), max(second, halves[a, k] / halves[b, k])
+    for i in range(m):
+        for j in range(m):
+            shape[i, j] = first**2 * cells.shapes[a, i, j] + second**2 * cells.shapes[b, i, j]
+    for k in range(q):
+        s, t = max(1.0, halves[b, k] / halves[a, k]), max(1.0, halves[a, k] / halves[b, k])
+        for i in range(m):
+            x, y = models[a, i, 1 + k], models[b, i, 1 + k]
+            if touching:
+                targets[i, k] = (s * x + t * y) / 2
+                for j in range(m):
+                    shape[i, j] += (s * x - t * y) * (s * models[a, j, 1 + k] - t * models[b, j, 1 + k]) / 4
+            else:
+                for j in range(m):
+                    shape[i, j] += x * models[a, j, 1 + k] + y * models[b, j, 1 + k]
+    if not touching:
+        for i in range(m):
+            targets[i, 0] = models[a, i, 0] - models[b, i, 0]
+            shape[i, i] += 4 * (models[a, i, terms] + models[b, i, terms]) ** 2
+
+
+@_compiled
+def _aim(cells: Cells, radius: float, work: Scratch) -> None:
+    """The least-squares left inverse of the targets, with a ball of this radius in ℝᴺ added to the noise."""
+    m, count = work.targets.shape
+    for i in range(m):
+        for j in range(m):
+            work.system[i, j] = work.shape[i, j] + radius**2 * cells.gram[i, j]
+        work.system[i, i] *= 1 + 1e-13
+        for k in range(count):
+            work.solved[i, k] = work.targets[i, k]
+    _solve(work.system, work.solved)
+    for k in range(count):
+        for j in range(count):
+            work.square[k, j] = 0.0
+        for i in range(m):
+            work.directions[k, i] = work.solved[i, k]
+            for j in range(count):
+                work.square[k, j] += work.solved[i, k] * work.targets[i, j]
+    _solve(work.square, work.directions)
+
+
+@_compiled
+def _length(whitening: Array, directions: Array, k: int) -> float:
+    """At least ‖Wᵀu‖ for direction k, so that |u·Wv| ≤ length·‖v‖."""
+    square = 0.0
+    for n in range(whitening.shape[1]):
+        total = moduli = 0.0
+        for i in range(len(whitening)):
+            total += directions[k, i] * whitening[i, n]
+            moduli += abs(directions[k, i] * whitening[i, n])
+        square += (abs(total) + _ROUNDING * moduli) ** 2
+    return math.sqrt(square) * (1 + _SLACK) + _FLOOR
+
+
+@_compiled
+def _project(models: Array, cell: int, directions: Array, k: int, terms: int, projected: Array) -> None:
+    """The model of u·g for direction k. The padding of the remainders covers the rounding."""
+    for row in range(len(projected)):
+        projected[row] = 0.0 if row < terms else _FLOOR
+    for i in range(models.shape[1]):
+        u = directions[k, i]
+        for row in range(terms):
+            projected[row] += u * models[cell, i, row]
+        for row in range(terms, len(projected)):
+            projected[row] += abs(u) * models[cell, i, row]
+
+
+@_compiled
+def _variation(weights: Array, projected: Array, axis: int) -> float:
+    """How far the derivative along this axis can be from its linear coefficient."""
+    terms = weights.shape[1]
+    total = projected[terms + 1 + axis]
+    for row in range(len(weights), terms):
+        total += weights[1 + axis, row] * abs(projected[row])
+    return total * (1 + _SLACK)
+
+
+@_compiled
+def _gap(cells: Cells, a: int, b: int, work: Scratch) -> float:
+    """If positive, a lower bound on ‖f(x) − f(y)‖: the projection of cell a lies above that of cell b."""
+    projected, terms = work.projected, len(cells.even)
+    difference = spread = 0.0
+    for side in range(2):
+        _project(cells.models, b if side else a, work.directions, 0, terms, projected)
+        sign = -1.0 if side else 1.0
+        difference += sign * projected[0]
+        spread += projected[terms]
+        for row in range(1, terms):
+            # An even monomial is never negative, so it pushes only one way.
+            if not (cells.even[row] and sign * projected[row] > 0):
+                spread += abs(projected[row])
+        for axis in range(work.effects.shape[1]):
+            work.effects[side, axis] = abs(projected[1 + axis]) + _variation(cells.weights, projected, axis)
+    gap = difference * (1 - _SLACK) - spread * (1 + _SLACK)
+    return gap / _length(cells.whitening, work.directions, 0) if gap > 0 else 0.0
+
+
+@_compiled
+def _stretch(cells: Cells, a: int, b: int, work: Scratch) -> float:
+    """If positive, a lower bound on ‖f(x) − f(y)‖ / |x − y| for cells that touch, and on σ_min(Df) in them.
+
+    With v = x − y in the chart, |uᵢ·Δg| ≥ Σₖ Hᵢₖ|vₖ|, where H holds the least diagonal and minus the largest
+    other entries of the projected derivative. If w > 0 and Hw ≥ λ·lengths, then |vₖ| ≤ wₖ‖Δf‖/λ.
+    """
+    H, w, projected, q = work.dominance, work.scales, work.projected, len(work.dominance)
+    for side in range(2):
+        cell = b if side else a
+        for k in range(q):
+            work.effects[side, k] = 0.0
+        for i in range(q):
+            _project(cells.models, cell, work.directions, i, len(cells.even), projected)
+            for k in range(q):
+                variation, linear = _variation(cells.weights, projected, k), projected[1 + k]
+                work.effects[side, k] += (
+                    variation * max(cells.halves[a, k], cells.halves[b, k]) / cells.halves[cell, k]
+                )
+                entry = ((linear if i == k else -abs(linear)) - variation) / cells.halves[cell, k]
+                if side == 0 or entry < H[i, k] or math.isnan(entry):
+                    H[i, k] = entry
+    for i in range(q):
+        if not H[i, i] > 0:
+            return 0.0
+        w[i, 0] = work.lengths[i] = _length(cells.whitening, work.directions, i)
+        for k in range(q):
+            work.square[i, k] = H[i, k]
+    _solve(work.square, w)
+    least, square = np.inf, 0.0
+    for i in range(q):
+        total = -_FLOOR
+        for k in range(q):
+            total += H[i, k] * w[k, 0] * (1 - _SLACK if i == k else 1 + _SLACK)
+        if not (w[i, 0] > 0 and total > 0):
+            return 0.0
+        least, square = min(least, total / work.lengths[i]), square + w[i, 0] ** 2
+    return least / (math.sqrt(square) + _FLOOR)
+
+
+@_compiled
+def _bound(
+    cells: Cells, a: int, b: int, touching: bool, metric: float, distance: float, target: float, work: Scratch
+) -> float:
+    """The first bound to reach ``target``, or else the best. The attempts do not depend on the target."""
+    _pose(cells, a, b, touching, work)
+    best = 0.0
+    for _ in range(_ATTEMPTS):
+        _aim(cells, 2 * best * distance, work)
+        bound = _stretch(cells, a, b, work) / metric if touching else _gap(cells, a, b, work) / distance
+        bound *= 1 - _SLACK
+        if not max(1.2 * best, _FLOOR) < bound < np.inf:
+            break
+        best = bound
+        if best >= target:
+            break
+    return best
+
+
+@_compiled
+def descend(
+    cells: Cells,
+    stack: Any,
+    top: int,
+    target: float,
+    crossing: bool,
+    near: Scratch,
+    far: Scratch,
+    rows: Array,
+) -> tuple[int, int, float]:
+    """Bound the pairs in stack[:top], replacing each that misses ``target`` by the pairs of its children.
+
+    Without ``crossing``, a cell is paired only with itself. A pair that needs a leaf split becomes a row
+    (the two cells, the leaf, how they lie, distance, bound, the effect of each axis). Returns after a short while, or when
+    an array is full, with the new top, the number of rows and the least bound accepted.
+    """
+    q, count, least = cells.centres.shape[1], 0, np.inf
+    for _ in range(4 * len(rows)):
+        if top == 0 or count == len(rows) or top + 4**q > len(stack):
+            break
+        top -= 1
+        a, b = stack[top, 0], stack[top, 1]
+        lie, metric, distance = _geometry(cells, a, b)
+        if lie == _COVERED:
+            continue
+        work = near if lie == TOUCHING else far
+        bound = _bound(cells, a, b, lie == TOUCHING, metric, distance, target, work)
+        if bound > 0 and bound >= target:
+            least = min(least, bound)
+            continue
+        excess = larger = 0.0
+        for k in range(q):
+            # Cells that symmetry makes equal must not be told apart by rounding.
+            excess += work.effects[1, k] - 1.001 * work.effects[0, k]
+            larger += cells.halves[b, k] - cells.halves[a, k]
+        side = int((excess if math.isfinite(excess) else larger) > 0)
+        split, other = (b, a) if side else (a, b)
+        first, children = cells.first_child[split], cells.children[split]
+        if children == 0:
+            rows[count, 0], rows[count, 1], rows[count, 2] = a, b, split
+            rows[count, 3], rows[count, 4], rows[count, 5] = lie, distance, bound
+            for k in range(q):
+                rows[count, 6 + k] = work.effects[side, k]
+            count += 1
+        for child in range(first, first + children):
+            low, high = (other, other) if a != b else (first if crossing else child, child)
+            for partner in range(low, high + 1):
+                stack[top, 0], stack[top, 1] = (partner, child) if side else (child, partner)
+                top += 1
+    return top, count, least

@@ -1,0 +1,91 @@
+"""What a search or a recheck found, as a verdict."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from decimal import ROUND_FLOOR, Context, Decimal
+from typing import Any
+
+import numpy as np
+
+from rctheory.numerics.powers import lengths
+from rctheory.proof import atlas
+from rctheory.proof.atlas import Boxes
+from rctheory.proof.certificate import Certificate
+from rctheory.proof.defects import Defect
+from rctheory.proof.search import Stopped
+from rctheory.theory.synchronization import Synchronization
+from rctheory.verdict import Basis, Outcome, Verdict, plain
+
+_MEASURES = {"immersion": "σ_min(Df)", "injectivity": "‖f(x) − f(y)‖ / dist(x, y)"}
+
+
+@dataclass(frozen=True)
+class Proof(Verdict):
+    """A verdict with the parts ``immersion`` and ``injectivity``, and a certificate if either is proved."""
+
+    certificate: Certificate | None = field(default=None, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        return plain({name: value for name, value in vars(self).items() if name != "certificate"})
+
+
+def margin(bound: float, exponent: int) -> float:
+    """Below bound·2^exponent by at least a hundredth, which leaves a recheck room to round differently."""
+    digits = Context(3, ROUND_FLOOR).create_decimal(Decimal(0.99 * bound) * Decimal(2) ** exponent)
+    return 0.0 if digits < sys.float_info.min else min(float(digits), sys.float_info.max)
+
+
+def in_series_units(margin: float, exponent: int) -> float:
+    """At least margin·2^(−exponent)."""
+    return math.nextafter(float(Decimal(margin) * Decimal(2) ** -exponent), math.inf)
+
+
+def proof(
+    f: Synchronization, findings: Mapping[str, float | Defect | Stopped], certificate: Certificate | None
+) -> Proof:
+    parts = [_part(f, name, finding) for name, finding in findings.items()]
+    holds = all(part.outcome == Outcome.HOLDS for part in parts)
+    whole = Verdict.all_of(
+        "embedding", parts, margin=min(part.margin or 0.0 for part in parts) if holds else None
+    )
+    return Proof(**vars(whole), certificate=certificate)
+
+
+def _part(f: Synchronization, name: str, finding: float | Defect | Stopped) -> Verdict:
+    if isinstance(finding, Stopped):
+        witness, reason = None, finding.reason
+        if finding.region is not None:
+            witness = _witness(f, "undecided region", finding.region)
+            reason += f", with the worst cells {_place(witness)}"
+        return Verdict(name, Outcome.UNDECIDED, Basis.SAMPLED, reason, None, witness, finding.advice)
+    if isinstance(finding, Defect):
+        witness = _witness(f, finding.kind, finding.boxes)
+        least = 2 * f.system.dimension + (name == "injectivity")
+        advice = f"use N of at least {least}" if f.reservoir.size < least else ""
+        if finding.proved:
+            reason = f"f has a {finding.kind} {_place(witness)}"
+            return Verdict(name, Outcome.FAILS, Basis.PROVED, reason, None, witness, advice)
+        del witness["radius"]
+        reason = f"to within rounding, f has a {finding.kind} {_place(witness)}"
+        return Verdict(name, Outcome.FAILS, Basis.SAMPLED, reason, None, witness, advice)
+    bound = f"≥ {finding:.3g}" if finding else "> 0"
+    return Verdict(name, Outcome.HOLDS, Basis.PROVED, f"{_MEASURES[name]} {bound} everywhere", finding)
+
+
+def _witness(f: Synchronization, kind: str, boxes: Boxes) -> dict[str, Any]:
+    """Points of the manifold, and a distance from them within which the boxes lie."""
+    manifold = f.system.manifold
+    points = manifold.points(
+        atlas.enclosure(manifold, Boxes(boxes.poles, boxes.centres, 0 * boxes.halves)).mid
+    )
+    radius = (lengths(boxes.halves) * np.where(boxes.poles, 2.0, 6.2832)).max() + 1e-13
+    return {"kind": kind, "points": points.tolist(), "radius": float(radius)}
+
+
+def _place(witness: Mapping[str, Any]) -> str:
+    shown = [f"({', '.join(f'{x:.6g}' for x in np.round(point, 9) + 0.0)})" for point in witness["points"]]
+    return f"near {' and '.join(shown)}"

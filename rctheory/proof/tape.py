@@ -1,0 +1,123 @@
+"""Formulas recorded as tapes of Taylor-model operations."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rctheory.numerics.ball import Ball
+from rctheory.numerics.precision import arb_precision
+from rctheory.proof import taylor
+from rctheory.proof.monomials import Monomials
+from rctheory.systems.formula import Formula
+from rctheory.systems.program import Program, enclose
+from rctheory.validation import Array
+
+_ONE = 0
+_FUNCTIONS = {
+    "sin": taylor.SIN,
+    "cos": taylor.COS,
+    "exp": taylor.EXP,
+    "arctan": taylor.ARCTAN,
+    "reciprocal": taylor.RECIPROCAL,
+    "sqrt": taylor.SQRT,
+    "log": taylor.LOG,
+}
+
+
+@dataclass(frozen=True)
+class Node:
+    """A constant times a slot of a tape. Arithmetic on nodes records itself on that tape."""
+
+    tape: Tape
+    slot: int
+    factor: Ball | None = None
+
+    def __add__(self, other: Any) -> Node:
+        return self.tape.combine(self, self.tape.node(other))
+
+    def __mul__(self, other: Any) -> Node:
+        other = self.tape.node(other)
+        factors = [node.factor for node in (self, other) if node.factor is not None]
+        factor = factors[0] * factors[1] if len(factors) == 2 else next(iter(factors), None)
+        if _ONE in (self.slot, other.slot):
+            return Node(self.tape, max(self.slot, other.slot), factor)
+        return Node(self.tape, self.tape.emit(taylor.MULTIPLY, self.slot, other.slot), factor)
+
+    def reciprocal(self) -> Node:
+        return self.apply("reciprocal")
+
+    def apply(self, name: str) -> Node:
+        match name:
+            case "square":
+                return self * self
+            case "tan":
+                return self.apply("sin") * self.apply("cos").reciprocal()
+            case "tanh":
+                return ((self * 2).apply("exp") + 1).reciprocal() * -2 + 1
+        return self.tape.expand(_FUNCTIONS[name], self)
+
+
+class Tape:
+    """What ``function`` does to ``count`` inputs. Calling the tape does the same to Taylor models."""
+
+    def __init__(self, basis: Monomials, count: int, function: Callable[..., Sequence[Any]]) -> None:
+        self._basis = basis
+        self._steps: list[tuple[int, ...]] = []
+        self._numbers: list[tuple[Any, ...]] = []
+        self._expanded: int | None = None
+        first = basis.order + 2
+        self._slots = first + count
+        results = function(*(Node(self, first + index) for index in range(count)))
+        outputs = np.array([self._settled(self.node(result)) for result in results], dtype=np.int64)
+        steps = np.array(self._steps, dtype=np.int64).reshape(-1, 5)
+        self._arrays = steps, np.array(self._numbers, dtype=np.float64).reshape(-1, 4), outputs
+
+    def __call__(self, models: Array) -> Array:
+        basis = self._basis
+        return taylor.run(
+            *self._arrays, basis.weights, basis.degrees, basis.products, np.ascontiguousarray(models)
+        )
+
+    def node(self, value: Any) -> Node:
+        return value if isinstance(value, Node) else Node(self, _ONE, Ball.of(value))
+
+    def emit(self, operation: int, first: int, second: int = 0, numbers: tuple[Any, ...] = (0,) * 4) -> int:
+        self._steps.append((operation, self._slots, first, second, 0))
+        self._numbers.append(numbers)
+        self._slots += 1
+        return self._slots - 1
+
+    def combine(self, first: Node, second: Node) -> Node:
+        a, b = (Ball(1.0) if node.factor is None else node.factor for node in (first, second))
+        return Node(self, self.emit(taylor.COMBINE, first.slot, second.slot, (a.mid, a.rad, b.mid, b.rad)))
+
+    def expand(self, function: int, argument: Node) -> Node:
+        slot = self._settled(argument)
+        if slot != self._expanded:
+            self._expanded = slot
+            self._steps.append((taylor.CENTRE, 1, slot, 0, 0))
+            for power in range(1, self._basis.order + 1):
+                self._steps.append((taylor.MULTIPLY, power + 1, power, 1, self._basis.first_product(power)))
+            self._numbers += [(0,) * 4] * (self._basis.order + 1)
+        return Node(self, self.emit(function, slot))
+
+    def _settled(self, node: Node) -> int:
+        """A slot that holds the node itself."""
+        return node.slot if node.factor is None else (node + 0.0).slot
+
+
+def traced(formula: Formula) -> Callable[..., list[Node]]:
+    """``formula`` as a function of nodes."""
+    program = Program(formula.variables, formula.expressions)
+    with arb_precision(160):
+        constants = [Ball.from_arb(enclose(constant, formula.parameters)) for constant in program.constants]
+
+    def function(*inputs: Node) -> list[Node]:
+        nodes = [inputs[0].tape.node(constant) for constant in constants]
+        return program.run(inputs, nodes, lambda name, node: node.apply(name))
+
+    return function

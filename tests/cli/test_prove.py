@@ -1,0 +1,82 @@
+"""``rctheory prove`` and ``rctheory recheck``."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from rctheory.cli import main
+
+
+def run(line):
+    return CliRunner().invoke(main, line.split())
+
+
+@pytest.fixture(autouse=True)
+def _files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for size in (1, 4):
+        np.savez(f"r{size}.npz", A=np.eye(size, k=-1), C=np.eye(size)[0])
+
+
+def test_a_proof_is_saved_rechecked_and_rejected_once_altered():
+    proved = run("prove r4.npz --system flip --seed 3 --certificate proof.json")
+    assert proved.exit_code == 0
+    assert "random, of degree 2, from seed 3" in proved.stdout
+    assert "embedding holds (proved)" in proved.stdout
+    rechecked = run("recheck proof.json --json")
+    assert rechecked.exit_code == 0
+    assert f"{json.loads(rechecked.stdout)['margin']:.3g}" in proved.stdout
+
+    data = json.loads(Path("proof.json").read_text())
+    data["cover"].pop()
+    Path("proof.json").write_text(json.dumps(data))
+    rejected = run("recheck proof.json")
+    assert (rejected.exit_code, rejected.stdout) == (2, "")
+    assert "rejected" in rejected.stderr
+
+
+def test_a_failure_has_status_one_and_a_witness():
+    result = run("prove r1.npz --system rotation --json")
+    data = json.loads(result.stdout)
+    assert (result.exit_code, data["outcome"], data["basis"]) == (1, "fails", "proved")
+    assert data["witness"]["kind"] == "rank drop"
+    assert data["observation"]["kind"] == "trigonometric"
+
+
+def test_nothing_proved_has_status_three_and_no_certificate():
+    result = run("prove r4.npz --system flip --memory-limit 1e-9 --certificate proof.json")
+    assert result.exit_code == 3
+    assert "raise the memory limit" in result.stdout
+    assert not Path("proof.json").exists()
+
+
+def test_a_users_own_formulas():
+    Path("mine.py").write_text(
+        "from numpy import cos, sin\n"
+        "def step(x): return x + 0.1 + 0.3 * sin(x)\n"
+        "def signal(x): return cos(x + 1)\n"
+    )
+    result = run("prove r4.npz --system mine.py:step --observation mine.py:signal")
+    assert result.exit_code == 0
+    assert "observation: mine.py:signal" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("prove missing.npz --system flip", "missing.npz"),
+        ("prove r4.npz --system nothing", "nothing"),
+        ("prove r4.npz --system flip --degree 0", "degree"),
+        ("prove r4.npz --system flip --certificate r4.npz", "overwrite"),
+        ("recheck missing.json", "missing.json"),
+        ("recheck r4.npz", "not valid JSON"),
+    ],
+)
+def test_bad_input_gets_one_line(line, message):
+    result = run(line)
+    assert result.exit_code == 2
+    assert message in result.stderr
+    assert result.stderr.count("\n") == 1
