@@ -9,7 +9,7 @@ from scipy.linalg import lapack
 from rctheory.validation import Array
 
 _BLOCK_ENTRIES = 2**22
-_PANEL = 48
+_PANEL = 32
 
 
 def row_blocks(rows: int, columns: int) -> Iterator[slice]:
@@ -42,6 +42,13 @@ class RidgeProblem:
         block[:, self._features :] = targets
         self._triangle = _absorb(self._triangle, block, triangular_rows=0)
 
+    def ridge_penalty(self, ridge: float, *, unpenalised: int = 0) -> "RidgeProblem":
+        """A problem of this shape whose only term is ridge·‖w‖², the first ``unpenalised`` weights apart."""
+        penalty = RidgeProblem(self._features, len(self._triangle) - self._features)
+        penalised = np.arange(unpenalised, self._features)
+        penalty._triangle[penalised, penalised] = np.sqrt(ridge)
+        return penalty
+
     def solve(self, ridge: float, *, unpenalised: int = 0) -> Array:
         """The weights, (features, targets). The first ``unpenalised`` features escape the penalty.
 
@@ -50,11 +57,17 @@ class RidgeProblem:
         size = self._features
         if ridge == 0:
             return _least_norm(self._triangle[:size, :size], self._triangle[:size, size:], unpenalised)
-        penalty = np.zeros_like(self._triangle, order="F")
-        penalised = np.arange(unpenalised, size)
-        penalty[penalised, penalised] = np.sqrt(ridge)
-        triangle = _absorb(self._triangle.copy(order="F"), penalty, triangular_rows=len(penalty))
+        return self.solve_with(self.ridge_penalty(ridge, unpenalised=unpenalised), 1.0)
+
+    def solve_with(self, penalty: "RidgeProblem", weight: float) -> Array:
+        """The weights that minimise this sum of squares plus ``weight``² times that of ``penalty``."""
+        size, rows = self._features, len(self._triangle)
+        triangle = _absorb(self._triangle.copy(order="F"), weight * penalty._triangle, triangular_rows=rows)
         return linalg.solve_triangular(triangle[:size, :size], triangle[:size, size:], check_finite=False)
+
+    def residuals(self) -> Array:
+        """Entry k is the least sum of squares for the first target that the first k features can reach."""
+        return np.cumsum(self._triangle[self._features :: -1, self._features] ** 2)[::-1]
 
 
 def _absorb(triangle: Array, block: Array, *, triangular_rows: int) -> Array:
