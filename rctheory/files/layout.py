@@ -125,7 +125,11 @@ def _names(table: Table, above: list[Row], first: Row, width: int) -> list[str]:
 
 
 def _aligned_names(table: Table, first: Row) -> list[str]:
-    """Names spread over the two lines above aligned columns, where each word goes to the nearest column."""
+    """Names in the two lines above aligned columns: parted by wide spaces, or else placed word by word."""
+    for number in range(first.line - 1, max(first.line - 3, 0), -1):
+        phrases = re.split(r"\s{2,}", table.line(number).strip("- "))
+        if len(phrases) == len(first.cells):
+            return phrases
     spans = [word.span() for word in _WORD.finditer(table.line(first.line).expandtabs())]
     names: list[list[str]] = [[] for _ in spans]
     for number in range(max(first.line - 2, 1), first.line):
