@@ -25,7 +25,7 @@ GROUPS = [
 @click.option("--cpu-time", is_flag=True, help="Count this process's CPU time, which suits a busy machine.")
 @click.option("--match", default="", help="Run only the cases whose name holds this text.")
 def main(groups: tuple[str, ...], threads: int, cpu_time: bool, match: str) -> None:
-    """Print a Markdown table of timings for each group, or for all of them."""
+    """Print a Markdown table of timings for each group, or for all but the slow ones."""
     clock = time.process_time if cpu_time else time.perf_counter
     click.echo(
         f"Best of several interleaved runs, by {'CPU time' if cpu_time else 'wall clock'}, with {threads} "
@@ -33,6 +33,9 @@ def main(groups: tuple[str, ...], threads: int, cpu_time: bool, match: str) -> N
     )
     for name in groups or GROUPS:
         group = importlib.import_module(f"benchmarks.{name}")
+        if getattr(group, "SLOW", False) and not groups:
+            click.echo(f"\nThe group {name} takes many minutes, and runs only when it is named.")
+            continue
         click.echo(f"\n## {(group.__doc__ or name).splitlines()[0].rstrip('.')}\n")
         with threadpool_limits(threads):
             if hasattr(group, "cases"):

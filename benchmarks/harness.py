@@ -2,6 +2,7 @@
 
 A *group* is a module of this folder with a function ``cases()`` that yields ``Case``s, or a function
 ``report()`` that returns Markdown of its own, or both. The first line of its docstring is its title.
+A group that sets ``SLOW = True`` runs only when it is named.
 """
 
 import math

@@ -34,25 +34,30 @@ def krylov_ranks(A: Array, C: Array) -> Integers:
     ranks = modular.recurrences(A, C, modular.narrow_prime(size)).degrees
     pending = np.flatnonzero(ranks < size)
     # Cheapest proof first. The budgets are in microseconds a pair: about the cost of the next resort.
-    pending = _bound_minors(A, C, ranks, pending, budget=30)
+    pending = bound_minors(A, C, ranks, pending, budget=30)
     if len(pending) and not A[pending].all():
         pending = pending[generic_ranks(A[pending] != 0, C[pending] != 0) > ranks[pending]]
-    for pair in _bound_minors(A, C, ranks, pending, budget=1000):
+    for pair in bound_minors(A, C, ranks, pending, budget=1000):
         ranks[pair] = _settle(A[pair], C[pair], int(ranks[pair]))
     return ranks
 
 
-def _bound_minors(A: Array, C: Array, ranks: Integers, pending: Integers, *, budget: float) -> Integers:
+def bound_minors(
+    A: Array, C: Array, ranks: Integers, pending: Integers, *, budget: float, terms: int = 1
+) -> Integers:
     """Settle, in ``ranks``, the pairs whose minors are small. Returns the pairs that are left.
 
     If the rank is at most r modulo each prime, each divides every minor of the first r + 1 columns. Those
-    minors are zero once the product of the primes passes Hadamard's bound.
+    minors are zero once the product of the primes passes Hadamard's bound. The first column is
+    (I + A + … + A^(terms−1)) C.
     """
     if not len(pending):
         return pending
     size, left = C.shape[1], []
     microseconds = (1 + size**2 / 50 + size**3 / 5000 + 20 / len(pending)) / modular.WIDE_BITS
-    matrix_bits, input_bits = _norm_bits(A[pending].reshape(-1, size * size)), _norm_bits(C[pending])
+    matrix_bits, input_bits = norm_bits(A[pending].reshape(-1, size * size)), norm_bits(C[pending])
+    if terms > 1:
+        input_bits += (terms - 1) * norm_bits(beside_one(A[pending])) + np.log2(terms)
     active, gathered = np.arange(len(pending)), np.zeros(len(pending))
     for prime in modular.wide_primes():
         rank = ranks[pending[active]]
@@ -64,13 +69,18 @@ def _bound_minors(A: Array, C: Array, ranks: Integers, pending: Integers, *, bud
         if not len(active):
             break
         pairs = pending[active]
-        found = modular.recurrences(A[pairs], C[pairs], prime)
+        found = modular.recurrences(A[pairs], C[pairs], prime, terms=terms)
         ranks[pairs] = np.maximum(ranks[pairs], found.degrees)
         gathered[active] += modular.WIDE_BITS * found.closed
     return pending[np.concatenate(left)]
 
 
-def _norm_bits(rows: Array) -> Array:
+def beside_one(A: Array) -> Array:
+    """The entries of each matrix in a row with a 1, for sums in which I and A must share a unit."""
+    return np.column_stack([A.reshape(len(A), -1), np.ones(len(A))])
+
+
+def norm_bits(rows: Array) -> Array:
     """A bound on log₂ of each row's Euclidean norm, once a power of two has made the row integers."""
     unit = odd_parts(rows)[1].min(axis=1)
     largest = np.abs(rows).max(axis=1)

@@ -6,19 +6,15 @@ products that are left span the polynomials of degree below m.
 
 from collections.abc import Iterable
 from fractions import Fraction
-from itertools import islice
 from typing import Any
 
 import flint
 import numpy as np
-from numpy.typing import NDArray
 
 from rctheory.numerics import modular
-from rctheory.numerics.exact_krylov import krylov_rank, krylov_ranks, reducer
-from rctheory.numerics.modular import Integers
+from rctheory.numerics.exact_krylov import krylov_rank, reducer
 from rctheory.numerics.rational import Exact, integer_matrix, integers_and_unit
 from rctheory.numerics.spectrum import irreducible_blocks
-from rctheory.validation import Array
 
 Multiplier = tuple[Fraction, Fraction]
 """Real and imaginary part."""
@@ -112,40 +108,3 @@ def _is_invertible(block: Exact, polynomial: list[Fraction], power: int) -> bool
     B = integer_matrix(integers) ** power
     value = sum((B**k * number for k, number in enumerate(integers_and_unit(scaled)[0])), 0 * B)
     return value.rank() == len(block)
-
-
-def resolvent_ranks(A: Array, C: Array, multipliers: NDArray[np.complex128]) -> Integers:
-    """The ranks of (I − λ_j A)⁻¹ (I − A)⁻¹ (I − Aᴺ) C for stacked pairs; −1 for a missing inverse."""
-    size = C.shape[1]
-    ordered = np.sort(multipliers, axis=1)
-    distinct = 1 + (ordered[:, 1:] != ordered[:, :-1]).sum(axis=1)
-    ranks, pending = np.minimum(distinct, size), np.arange(len(C))
-    points = np.column_stack([np.ones(len(C)), multipliers])
-    for prime in (modular.narrow_prime(size), *islice(modular.wide_primes(), 1)):
-        whole = len(pending) == len(C)
-        found = modular.recurrences(*((A, C) if whole else (A[pending], C[pending])), prime, terms=size)
-        # At degree N the recurrence is det(I − zA), which must not vanish at 1 or at a multiplier.
-        pending = pending[(found.degrees < size) | _vanishes(found.polynomials, points[pending], prime)]
-        if not len(pending):
-            return ranks
-    for index, reachable in zip(pending, krylov_ranks(A[pending], C[pending]), strict=True):
-        exact = {(Fraction(point.real), Fraction(point.imag)) for point in points[index]}
-        pair = ResolventPair(A[index], C[index], exact)
-        if all(pair.invertible(point, 1) for point in exact):
-            ranks[index] = pair.rank(int(min(distinct[index], reachable)), terms=size, power=1)
-        else:
-            ranks[index] = -1
-    return ranks
-
-
-def _vanishes(polynomials: NDArray[np.integer], points: NDArray[np.complex128], prime: int) -> Any:
-    """Whether each polynomial is zero modulo the prime at any of its row of complex points."""
-    # Sums of two products of residues are exact in float64.
-    z = modular.residues(points.real, prime) + 1j * modular.residues(points.imag, prime)
-    values = np.zeros_like(z)
-    parts = values.view(np.float64)
-    for coefficients in polynomials.T[::-1]:
-        values *= z
-        values += coefficients[:, None]
-        parts -= prime * np.rint(parts / prime)
-    return (values == 0).any(axis=1)

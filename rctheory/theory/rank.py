@@ -167,7 +167,7 @@ def stacked_resolvent_ranks(A: ArrayLike, C: ArrayLike, multipliers: ArrayLike) 
     >>> stacked_resolvent_ranks([np.diag([0.5, 0.25])] * 3, np.ones((3, 2)), [[1j, 3], [3, 3], [1j, 2]])
     array([ 2,  1, -1])
     """
-    from rctheory.numerics.exact_resolvent import resolvent_ranks
+    from rctheory.numerics.exact_resolvent_stacks import resolvent_ranks
 
     A, C = _float_stacks(A, C)
     real, imaginary = (exact_floats("multipliers", part(multipliers)) for part in (np.real, np.imag))

@@ -1,5 +1,6 @@
 """Resolvent ranks against the vectors as written, in exact complex arithmetic."""
 
+import itertools
 import math
 from fractions import Fraction
 
@@ -127,3 +128,38 @@ def test_bad_stacked_multipliers_are_refused(multipliers):
 def test_bad_periods_are_refused(period):
     with pytest.raises(ValueError, match="period"):
         resolvent_rank([[0.5]], [1], [3], period=period)
+
+
+@pytest.mark.parametrize("size", [2, 4, 6, 21])
+@pytest.mark.parametrize("values", [[0, 1], [-1, 1], [0, 0, 0, 0.3, -1], [0, 0, 0.5, -1, 2.0**-200]], ids=str)
+def test_stacks_of_atomic_draws_agree_with_single_pairs(values, size):
+    rng = np.random.default_rng(size)
+    count = 60 if size < 10 else 2
+    A, C = rng.choice(values, (count, size, size)) * 1.0, rng.choice(values, (count, size)) * 1.0
+    A[0], C[0] = np.diag(np.arange(size) + 1), 1
+    multipliers = rng.normal(size=(count, size)) + 1j * rng.normal(size=(count, size))
+
+    def single(A, C, multipliers):
+        try:
+            resolvent_rank(A, C, multipliers)
+        except ValueError:
+            return -1
+        exact = np.vectorize(Fraction, otypes=[object])
+        v = C = exact(C)
+        for _ in range(size - 1):
+            v = C + exact(A) @ v
+        return resolvent_rank(A, v, multipliers).rank
+
+    assert stacked_resolvent_ranks(A, C, multipliers).tolist() == list(map(single, A, C, multipliers))
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_determinant_that_is_a_product_of_the_first_primes_is_not_zero(count):
+    primes = list(itertools.islice(modular.wide_primes(), count))
+    assert stacked_resolvent_ranks([np.diag(primes) + np.eye(count)], [[0] * count], [[3]]).tolist() == [0]
+
+
+def test_a_sum_of_powers_that_is_a_product_of_the_first_primes_is_not_zero():
+    first, second = itertools.islice(modular.wide_primes(), 2)
+    A, C = np.diag([first * second - 1, 0]), [modular.narrow_prime(2), 0]
+    assert stacked_resolvent_ranks([A], [C], [[3]]).tolist() == [1]
