@@ -26,3 +26,14 @@ def whitening(samples: Array, floor: float = 1e-10) -> tuple[Array, Array]:
     spread = singular / np.sqrt(len(samples))
     resolved = spread > floor
     return centre * scale, directions[resolved].T / spread[resolved] / scale[:, None]
+
+
+def principal_components(samples: Array, count: int) -> Array:
+    """The samples along their ``count`` directions of greatest variance, in units of the largest entry.
+
+    >>> np.abs(principal_components(np.array([[3.0, 4.0], [-3.0, -4.0]]), 1)).round(2).tolist()
+    [[1.25], [1.25]]
+    """
+    scaled = samples / (np.abs(samples).max() or 1)
+    scaled -= scaled.mean(axis=0)
+    return scaled @ np.linalg.svd(np.linalg.qr(scaled, mode="r")).Vh[:count].T
