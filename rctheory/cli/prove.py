@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rctheory.cli.common import exit_with, jobs_option, json_option, print_json, print_parts, seed_option
+from rctheory.cli.common import (
+    exit_with,
+    jobs_option,
+    json_option,
+    print_json,
+    print_parts,
+    reservoir_arguments,
+    seed_option,
+)
 
 if TYPE_CHECKING:
     from rctheory.proof import Proof
@@ -28,13 +36,11 @@ def _limits(seconds: float | None) -> Callable[[Any], Any]:
 
 
 @click.command()
-@click.argument("reservoir", type=_FILE)
-@click.argument("c_file", type=_FILE, required=False)
+@reservoir_arguments
 @click.option("--system", required=True, help="A name from the catalogue, or module:name for your own map.")
 @click.option("--observation", help="module:name for your own observation.  [default: a random one]")
 @click.option("--degree", type=int, default=2, show_default=True, help="Degree of the random observation.")
 @seed_option
-@click.option("--input-column", type=click.IntRange(min=1), help="Which column of C to use, counting from 1.")
 @click.option("--certificate", type=_FILE, help="Save the proof to this JSON file.")
 @_limits(600.0)
 def prove(

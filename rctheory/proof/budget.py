@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 from joblib import cpu_count
@@ -30,6 +31,14 @@ class Budget:
         self._bytes = math.inf if memory_limit is None else positive_number("memory_limit", memory_limit)
         self.jobs = cpu_count() if jobs is None else whole_number("jobs", jobs, most=1024)
         self._deadline = time.monotonic() + self._seconds
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """A block that no limit applies to, and whose time is not counted."""
+        left, allowed = self._deadline - time.monotonic(), self._bytes
+        self._deadline = self._bytes = math.inf
+        yield
+        self._deadline, self._bytes = time.monotonic() + left, allowed
 
     def check_time(self) -> None:
         if time.monotonic() > self._deadline:

@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from rctheory.numerics.ball import Ball
+from rctheory.numerics.powers import lengths
 from rctheory.proof import atlas, pairs
 from rctheory.proof.budget import Budget, Exhausted
 from rctheory.proof.series import Series
+from rctheory.proof.taylor import LOOSE
 from rctheory.validation import Array
 
 Indices = NDArray[np.int64]
@@ -72,7 +75,11 @@ class Cover:
         self.masks, self.first_child = np.zeros((2, self.roots), np.int64)
         m = len(series.whitening)
         self.models, self._shapes = np.empty((0, m, series.basis.rows)), np.empty((0, m, m))
-        self._modelled = 0
+        self._ranges, self._modelled = np.empty((0, m, 2)), 0
+        self._generations: list[tuple[Indices, Indices, slice]] = []
+        # The first use compiles the kernels, which is not the proof's time.
+        with budget.paused():
+            self.bound(self.root_pairs(crossing=False), 0.0, crossing=False)
 
     def __len__(self) -> int:
         return len(self.boxes)
@@ -83,6 +90,8 @@ class Cover:
 
     def split(self, leaves: Indices, masks: Indices) -> None:
         """Halve each leaf along the axes whose bits are set in its mask."""
+        if not len(leaves):
+            return
         counts = _counts(masks)
         self.budget.check_memory(self._bytes(len(self) + counts.sum()))
         children = self.boxes[leaves].split(masks)
@@ -90,6 +99,9 @@ class Cover:
             advice = "change the observation or the reservoir a little, or raise N"
             raise Exhausted("cells reached the smallest size that float64 can resolve", advice)
         self.masks[leaves], self.first_child[leaves] = masks, len(self) + np.cumsum(counts) - counts
+        self._generations.append(
+            (leaves, np.cumsum(counts) - counts, slice(len(self), len(self) + len(children)))
+        )
         self.boxes += children
         self.masks, self.first_child = (
             np.pad(old, (0, len(children))) for old in (self.masks, self.first_child)
@@ -115,9 +127,12 @@ class Cover:
         basis, whitening, boxes = self.series.basis, self.series.whitening, self.boxes
         with np.errstate(all="ignore"):
             gram = whitening @ whitening.T
+        children, ranges = _counts(self.masks), self._ranges[: len(self)]
+        if crossing:
+            self._narrow(ranges)
         cells = pairs.Cells(
-            *(boxes.poles, boxes.centres, boxes.halves, self.models, self._shapes, self.first_child),
-            *(_counts(self.masks), basis.weights, basis.even, whitening, gram),
+            *(boxes.poles, boxes.centres, boxes.halves, self.models, self._shapes, ranges),
+            *(self.first_child, children, basis.weights, basis.even, whitening, gram),
         )
         found: list[int] = []
 
@@ -143,26 +158,38 @@ class Cover:
     def _bytes(self, cells: int) -> float:
         """The models of this many cells, with room for the copies made as they grow."""
         m, basis = len(self.series.whitening), self.series.basis
-        return 2.0 * 8 * cells * (m * (basis.rows + m) + 2 * basis.dimension + 4)
+        return 2.0 * 8 * cells * (m * (basis.rows + m + 2) + 2 * basis.dimension + 4)
 
     def _model_new_cells(self) -> None:
-        start, basis = self._modelled, self.series.basis
-        if start == len(self):
-            return
+        start = self._modelled
         if len(self) > len(self.models):
             # Pages that are never written take no memory.
-            self.models, self._shapes = (
-                _grown(old, start, 2 * len(self)) for old in (self.models, self._shapes)
+            self.models, self._shapes, self._ranges = (
+                _grown(old, start, 2 * len(self)) for old in (self.models, self._shapes, self._ranges)
             )
-        weights = np.where(basis.degrees > 1, basis.degrees, 0)
         for first in range(start, len(self), _ROWS):
             part = slice(first, min(first + _ROWS, len(self)))
             models = self.models[part] = self.series.models(self.boxes[part], self.budget)
             with np.errstate(all="ignore"):
-                curved = models[:, :, : basis.terms] * weights
-                shapes = curved @ curved.swapaxes(1, 2)
-                np.einsum("pii->pi", shapes)[:] += 4 * np.square(models[:, :, basis.terms + 1 :]).sum(axis=2)
-            self._shapes[part], self._modelled = shapes, part.stop
+                self._shapes[part], self._ranges[part] = self._shapes_of(models), self._ranges_of(models)
+            self._modelled = part.stop
+
+    def _narrow(self, ranges: Array) -> None:
+        """Narrow the range of each cell to the hull of its children's, where its own model says less."""
+        for parents, starts, children in reversed(self._generations):
+            ranges[parents] = np.maximum(ranges[parents], np.minimum.reduceat(ranges[children], starts))
+
+    def _shapes_of(self, models: Array) -> Array:
+        basis = self.series.basis
+        curved = models[:, :, : basis.terms] * np.where(basis.degrees > 1, basis.degrees, 0)
+        shapes = curved @ curved.swapaxes(1, 2)
+        np.einsum("pii->pi", shapes)[:] += 4 * np.square(models[:, :, basis.terms + 1 :]).sum(axis=2)
+        return shapes
+
+    def _ranges_of(self, models: Array) -> Array:
+        spread = abs(models[:, :, 1 : self.series.basis.terms + 1]).sum(axis=2) * LOOSE
+        values = Ball(models[:, :, 0], spread) / lengths(self.series.whitening)
+        return np.stack([values.lower, -values.upper], axis=2)
 
 
 def _counts(masks: Indices) -> Indices:

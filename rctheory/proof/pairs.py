@@ -12,7 +12,8 @@ import numpy as np
 from rctheory.numerics.jit import kernel
 from rctheory.validation import Array
 
-_compiled = kernel(error_model="numpy")
+# Python never calls the helpers, and leaving out the wrappers for that halves the time to compile.
+_helper = kernel(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 _SLACK = 2.0**-30
 """Above the relative error of any sum of non-negative products here."""
@@ -33,6 +34,8 @@ class Cells(NamedTuple):
     models: Array
     shapes: Array
     """For each cell, the covariance of the part of its model that is not linear."""
+    ranges: Array
+    """For each cell and coordinate of g, a lower bound on g and one on −g, over the length of that row of W."""
     first_child: Any
     children: Any
     weights: Array
@@ -63,7 +66,7 @@ def scratch(cells: Cells, count: int) -> Scratch:
     return Scratch(*map(np.empty, [*sizes, (count, 1), rows, (2, q)]))
 
 
-@_compiled
+@_helper
 def _geometry(cells: Cells, a: int, b: int) -> tuple[int, float, float]:
     """How the cells lie, and upper bounds on the length of a unit of the chart and on dist(x, y)."""
     touching, reach, hull, own, other = TOUCHING, 0.0, 0.0, 0.0, 0.0
@@ -87,7 +90,7 @@ def _geometry(cells: Cells, a: int, b: int) -> tuple[int, float, float]:
     return touching, metric, metric * math.sqrt(reach)
 
 
-@_compiled
+@_helper
 def _solve(matrix: Array, sides: Array) -> None:
     """Overwrite ``sides`` with matrix⁻¹·sides, without pivoting. Nothing relies on the accuracy."""
     size = len(matrix)
@@ -107,7 +110,7 @@ def _solve(matrix: Array, sides: Array) -> None:
             sides[k, j] = total * matrix[k, k]
 
 
-@_compiled
+@_helper
 def _pose(cells: Cells, a: int, b: int, touching: bool, work: Scratch) -> None:
     """Set what the directions should see, and the covariance of what they should not."""
     models, halves, shape, targets = cells.models, cells.halves, work.shape, work.targets
@@ -136,7 +139,7 @@ def _pose(cells: Cells, a: int, b: int, touching: bool, work: Scratch) -> None:
             shape[i, i] += 4 * (models[a, i, terms] + models[b, i, terms]) ** 2
 
 
-@_compiled
+@_helper
 def _aim(cells: Cells, radius: float, work: Scratch) -> None:
     """The least-squares left inverse of the targets, with a ball of this radius in ℝᴺ added to the noise."""
     m, count = work.targets.shape
@@ -157,7 +160,7 @@ def _aim(cells: Cells, radius: float, work: Scratch) -> None:
     _solve(work.square, work.directions)
 
 
-@_compiled
+@_helper
 def _length(whitening: Array, directions: Array, k: int) -> float:
     """At least ‖Wᵀu‖ for direction k, so that |u·Wv| ≤ length·‖v‖."""
     square = 0.0
@@ -170,7 +173,7 @@ def _length(whitening: Array, directions: Array, k: int) -> float:
     return math.sqrt(square) * (1 + _SLACK) + _FLOOR
 
 
-@_compiled
+@_helper
 def _project(models: Array, cell: int, directions: Array, k: int, terms: int, projected: Array) -> None:
     """The model of u·g for direction k. The padding of the remainders covers the rounding."""
     for row in range(len(projected)):
@@ -183,7 +186,7 @@ def _project(models: Array, cell: int, directions: Array, k: int, terms: int, pr
             projected[row] += abs(u) * models[cell, i, row]
 
 
-@_compiled
+@_helper
 def _variation(weights: Array, projected: Array, axis: int) -> float:
     """How far the derivative along this axis can be from its linear coefficient."""
     terms = weights.shape[1]
@@ -193,7 +196,7 @@ def _variation(weights: Array, projected: Array, axis: int) -> float:
     return total * (1 + _SLACK)
 
 
-@_compiled
+@_helper
 def _gap(cells: Cells, a: int, b: int, work: Scratch) -> float:
     """If positive, a lower bound on ‖f(x) − f(y)‖: the projection of cell a lies above that of cell b."""
     projected, terms = work.projected, len(cells.even)
@@ -213,7 +216,7 @@ def _gap(cells: Cells, a: int, b: int, work: Scratch) -> float:
     return gap / _length(cells.whitening, work.directions, 0) if gap > 0 else 0.0
 
 
-@_compiled
+@_helper
 def _stretch(cells: Cells, a: int, b: int, work: Scratch) -> float:
     """If positive, a lower bound on ‖f(x) − f(y)‖ / |x − y| for cells that touch, and on σ_min(Df) in them.
 
@@ -247,13 +250,13 @@ def _stretch(cells: Cells, a: int, b: int, work: Scratch) -> float:
         total = -_FLOOR
         for k in range(q):
             total += H[i, k] * w[k, 0] * (1 - _SLACK if i == k else 1 + _SLACK)
-        if not (w[i, 0] > 0 and total > 0):
+        if not (w[i, 0] > 0 and 0 < total < np.inf):
             return 0.0
         least, square = min(least, total / work.lengths[i]), square + w[i, 0] ** 2
     return least / (math.sqrt(square) + _FLOOR)
 
 
-@_compiled
+@_helper
 def _bound(
     cells: Cells, a: int, b: int, touching: bool, metric: float, distance: float, target: float, work: Scratch
 ) -> float:
@@ -272,7 +275,7 @@ def _bound(
     return best
 
 
-@_compiled
+@kernel(error_model="numpy", no_cfunc_wrapper=True)
 def descend(
     cells: Cells,
     stack: Any,
@@ -298,8 +301,14 @@ def descend(
         lie, metric, distance = _geometry(cells, a, b)
         if lie == _COVERED:
             continue
-        work = near if lie == TOUCHING else far
-        bound = _bound(cells, a, b, lie == TOUCHING, metric, distance, target, work)
+        work, bound = near if lie == TOUCHING else far, 0.0
+        for n in range(cells.ranges.shape[1]):
+            for end in range(2):
+                gap = (cells.ranges[a, n, end] + cells.ranges[b, n, 1 - end]) * (1 - _SLACK)
+                if gap > _FLOOR:
+                    bound = max(bound, gap / distance)
+        if not (bound > 0 and bound >= target):
+            bound = max(bound, _bound(cells, a, b, lie == TOUCHING, metric, distance, target, work))
         if bound > 0 and bound >= target:
             least = min(least, bound)
             continue

@@ -44,6 +44,8 @@ class Search:
 
     def injectivity(self, *, immersed: bool) -> Finding:
         """Without an immersion no bound is possible, so only a short hunt for a double point is made."""
+        if not immersed:
+            self._target = 0.0
         return self._settle(crossing=True, hunts=np.inf if immersed else 3)
 
     def _settle(self, *, crossing: bool, hunts: float) -> Finding:
@@ -74,7 +76,9 @@ class Search:
                     proved = max(proved, waiting.bounds.min(initial=accepted))
                     most_cells = min(most_cells, 1.5 * len(cover) + 300)
                     accepted = waiting.bounds[waiting.bounds >= self._target].min(initial=accepted)
-                    splitting, waiting = waiting[waiting.bounds < self._target], hard
+                    waiting = waiting[waiting.bounds < self._target]
+                    order, count = np.argsort(waiting.bounds), 100 + len(cover) // 16
+                    splitting, waiting = waiting[order[:count]], waiting[order[count:]]
                 if not len(splitting) or len(cover) > most_cells:
                     return float(proved)
                 self._split(splitting)

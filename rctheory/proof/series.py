@@ -52,8 +52,9 @@ class Series:
         self._coefficients = self.whitening @ vectors.swapaxes(0, 1)
 
         # Column j bounds the terms from j on: their sum, and their derivative per unit of speed at step j.
+        # No diffeomorphism of a compact manifold has a rate below 1, so ``rest`` serves for both.
         rest = (Ball(lengths(self.whitening)) * rest).upper[:, None]
-        values = _sums_from(self._coefficients.magnitude, rest * max(1.0, shrink[-1].upper))
+        values = _sums_from(self._coefficients.magnitude, rest)
         slopes = _sums_from((self.whitening @ found.terms.swapaxes(0, 1)).magnitude, rest)
         self._value_tails = (values * size * scale).upper
         self._slope_tails = (slopes * shrink * slope * scale * cut.overshoot).upper

@@ -26,10 +26,11 @@ FLOOR = 2.0**-500
 """Far more than one step of a tape can lose to underflow."""
 
 _LANES = 64
-_compiled = kernel(error_model="numpy")
+# Python never calls the helpers, and leaving out the wrappers for that halves the time to compile.
+_helper = kernel(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
-@_compiled
+@_helper
 def _finish(models: Array, norms: Array, out: int, weights: Array, degrees: Any) -> None:
     """Round the remainders up, and take the norm of each degree, of the remainder and of the whole."""
     terms, top, lanes = len(degrees), norms.shape[1] - 2, models.shape[2]
@@ -52,7 +53,7 @@ def _finish(models: Array, norms: Array, out: int, weights: Array, degrees: Any)
                 norms[out, top + 1, i, lane] += norms[out, degree, i, lane]
 
 
-@_compiled
+@_helper
 def _accumulate(models: Array, norms: Array, out: int, source: int, factors: Array, k: int) -> None:
     """Add ``source`` times a number within factors[k, 1] of factors[k, 0], which covers the rounding too."""
     bounds, whole, lanes = norms.shape[2], norms.shape[1] - 1, models.shape[2]
@@ -68,7 +69,7 @@ def _accumulate(models: Array, norms: Array, out: int, source: int, factors: Arr
             )
 
 
-@_compiled
+@_helper
 def _multiply(models: Array, norms: Array, out: int, a: int, b: int, products: Any, high: Array) -> None:
     bounds, top, lanes = norms.shape[2], norms.shape[1] - 2, models.shape[2]
     terms = models.shape[1] - bounds
@@ -93,7 +94,7 @@ def _multiply(models: Array, norms: Array, out: int, a: int, b: int, products: A
                 )
 
 
-@_compiled
+@_helper
 def _expand(function: int, centre: float, reach: float, factors: Array, lane: int) -> None:
     """Enclose the Taylor coefficients at ``centre``, and the last one anywhere within ``reach`` of it."""
     top = len(factors) - 1
@@ -141,7 +142,7 @@ def _expand(function: int, centre: float, reach: float, factors: Array, lane: in
     factors[top, 0, lane], factors[top, 1, lane] = 0.0, last * LOOSE + FLOOR
 
 
-@_compiled
+@kernel(error_model="numpy", no_cfunc_wrapper=True)
 def run(
     steps: Any, numbers: Array, outputs: Any, weights: Array, degrees: Any, products: Any, inputs: Array
 ) -> Array:
