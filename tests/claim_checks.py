@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 import rctheory as rc
 from rctheory import strategies
 from rctheory.claims.case import DEGREES, Case
-from rctheory.claims.claim import Stack, claim_outcome
+from rctheory.claims.claim import claim_outcome
+from rctheory.claims.stack import Stack
 
 
 @st.composite

@@ -4,7 +4,7 @@ from rctheory.proof.prove import prove_embedding
 from rctheory.theory.synchronization import Synchronization
 from rctheory.verdict import Verdict
 
-_MEMORY = 3e8
+_MEMORY = 2e8
 
 
 def prove_repeatably(f: Synchronization) -> Verdict:

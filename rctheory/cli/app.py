@@ -6,7 +6,11 @@ from typing import Any, NoReturn
 import click
 
 from rctheory import __version__
+from rctheory.cli.check import check
 from rctheory.cli.common import BAD_INPUT
+from rctheory.cli.estimate import estimate
+from rctheory.cli.prove import prove, recheck
+from rctheory.cli.verify import replay, report, verify
 
 INTERRUPTED = 130
 
@@ -42,3 +46,7 @@ def main() -> None:
 
     Exit status: 0 everything holds, 1 something fails, 2 bad input, 3 only undecided results remain.
     """
+
+
+for _command in (verify, check, estimate, prove, recheck, report, replay):
+    main.add_command(_command)

@@ -2,6 +2,8 @@
 
 import json
 import sys
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NoReturn
 
 import click
@@ -16,6 +18,7 @@ seed_option = click.option(
     "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Seed of every random draw."
 )
 jobs_option = click.option("--jobs", type=click.IntRange(1, 1024), help="Workers.  [default: every core]")
+scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
 effort_option = click.option(
     "--effort",
     type=click.Choice(["quick", "default", "thorough"], case_sensitive=False),
@@ -23,6 +26,13 @@ effort_option = click.option(
     show_default=True,
     help="How much work to do.",
 )
+
+
+def reservoir_arguments(command: Callable[..., None]) -> Callable[..., None]:
+    """The arguments of ``read_reservoir``, as ``reservoir``, ``c_file`` and ``input_column``."""
+    column = click.option("--input-column", type=int, help="Which column of an input matrix is C, from 1.")
+    c_file = click.argument("c_file", type=click.Path(path_type=Path), required=False)
+    return click.argument("reservoir", type=click.Path(path_type=Path))(c_file(column(command)))
 
 
 def print_json(data: Any) -> None:

@@ -1,5 +1,7 @@
 """Exact (Clopper–Pearson) confidence limits for a probability."""
 
+from decimal import ROUND_CEILING, Context
+
 from scipy.special import betaincinv
 
 CONFIDENCE = 0.95
@@ -19,3 +21,12 @@ def binomial_interval(events: int, trials: int, confidence: float = CONFIDENCE) 
     tail = (1 - confidence) / 2
     lower = float(betaincinv(events, trials - events + 1, tail)) if events else 0.0
     return lower, upper_bound(events, trials, 1 - tail)
+
+
+def shown_bound(bound: float) -> str:
+    """Three digits, rounded up so that it is still a bound.
+
+    >>> shown_bound(2.9912e-7)
+    '3e-07'
+    """
+    return f"{float(Context(3, ROUND_CEILING).create_decimal(str(bound))):.3g}"

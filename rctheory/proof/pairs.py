@@ -13,7 +13,7 @@ from rctheory.numerics.jit import kernel
 from rctheory.validation import Array
 
 # Python never calls the helpers, and leaving out the wrappers for that halves the time to compile.
-_helper = kernel(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_helper = kernel(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 _SLACK = 2.0**-30
 """Above the relative error of any sum of non-negative products here."""

@@ -27,7 +27,7 @@ FLOOR = 2.0**-500
 
 _LANES = 64
 # Python never calls the helpers, and leaving out the wrappers for that halves the time to compile.
-_helper = kernel(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_helper = kernel(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 @_helper

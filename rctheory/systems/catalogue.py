@@ -203,7 +203,7 @@ def _build(name: str, parameters: tuple[tuple[str, float], ...]) -> System:
     variables = COORDINATES[: manifold.coordinates]
     listed = family.orbits(**{key: Fraction(value) for key, value in parameters})
     orbits = tuple(
-        _orbit(np.multiply(point, 1.0 if family.on_sphere else np.pi), *rest) for point, *rest in listed
+        _orbit(np.multiply(point, 1.0 if family.on_sphere else np.pi), n, exact) for point, n, exact in listed
     )
     psi = Formula(manifold, variables, family.psi, symbols)
     complete = f"{len(orbits) or 'no'} periodic orbits"

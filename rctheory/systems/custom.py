@@ -80,20 +80,20 @@ class FormulaObservation(Observation):
         variables, expressions = trace("observation", function)
         if len(expressions) != 1:
             raise ValueError(f"observation must return one number, not {len(expressions)}")
-        self._formula = _formula(len(variables), expressions)
-        self.manifold = self._formula.manifold
-        if _winding("observation", self._formula).any():
+        self.formula = _formula(len(variables), expressions)
+        self.manifold = self.formula.manifold
+        if _winding("observation", self.formula).any():
             raise ValueError("observation is not periodic: it grows by a multiple of 2π with each turn")
         self.bounds(np.float64)
 
     def jet(self, points: Any, order: int) -> list[Any]:
-        return [entry[:, 0] for entry in self._formula.jet(points, order)]
+        return [entry[:, 0] for entry in self.formula.jet(points, order)]
 
     def bounds(self, dtype: type) -> Bounds:
-        return self._formula.bounds(dtype)
+        return self.formula.bounds(dtype)
 
     def to_dict(self) -> dict[str, Any]:
-        formula = to_tree(self._formula.expressions[0])
+        formula = to_tree(self.formula.expressions[0])
         return {"kind": "formula", "dimension": self.manifold.dimension, "formula": formula}
 
 

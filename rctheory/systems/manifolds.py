@@ -51,7 +51,7 @@ class Torus:
 
     def points(self, points: ArrayLike, dtype: type = np.float64) -> NDArray:
         """Checked points, with angles of any size reduced accurately to [−π, π]."""
-        angles = _rows(points, self.dimension).astype(dtype)
+        angles: NDArray = _rows(points, self.dimension).astype(dtype)
         far = np.abs(angles) > np.pi
         angles[far] = np.arctan2(np.sin(angles[far]), np.cos(angles[far]))
         return angles
@@ -104,7 +104,7 @@ class Sphere:
 
     def points(self, points: ArrayLike, dtype: type = np.float64) -> NDArray:
         """Checked points, normalised."""
-        vectors = _rows(points, 3).astype(dtype)
+        vectors: NDArray = _rows(points, 3).astype(dtype)
         if (np.abs(np.linalg.norm(vectors, axis=1) - 1) > 1e-6).any():
             raise ValueError("points on the sphere must be unit vectors")
         return self.wrap(vectors)

@@ -43,7 +43,7 @@ def find_orbits(phi: Formula, max_period: int) -> OrbitSearch:
                 continue
             # A box holds one fixed point of φⁿ, so an enclosure of one that lies in the box is that point.
             offsets = _offset(orbit[:, None], boxes.mid[None])
-            inside = (offsets.magnitude < boxes.rad).all(axis=2)
+            inside = np.all(offsets.magnitude < boxes.rad, axis=2)
             if inside[1:, index].any():
                 continue
             apart = (_offset(orbit[1:], orbit[0]).mignitude > 0).any(axis=1).all()
@@ -85,7 +85,7 @@ def _krawczyk(phi: Formula, boxes: Ball, period: int) -> tuple[Ball, np.ndarray]
     inverse = np.linalg.pinv(slope.mid)
     miss, spread = _offset(centres, boxes.mid)[:, :, None], (boxes - boxes.mid)[:, :, None]
     # Only one number of whole turns may be possible in a box.
-    single = (images.rad + boxes.rad < 1).all(axis=1)
+    single = np.all(images.rad + boxes.rad < 1, axis=1)
     return boxes.mid + ((identity - inverse @ slope) @ spread - inverse @ miss)[:, :, 0], single
 
 

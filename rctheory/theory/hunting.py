@@ -76,7 +76,8 @@ class Survey:
 
     def _spread_out(self, candidates: Array, scores: Array) -> list[int]:
         """The lowest scores, passing over candidates that would descend into the same dip as a better one."""
-        waiting, chosen = np.argsort(scores)[: 40 * _CANDIDATES], []
+        waiting = np.argsort(scores)[: 40 * _CANDIDATES]
+        chosen: list[int] = []
         while len(waiting) and len(chosen) < _CANDIDATES:
             chosen.append(waiting[0])
             gaps = self.manifold.distance(candidates[waiting], candidates[waiting[0]]).max(axis=1)
@@ -84,7 +85,7 @@ class Survey:
         return chosen
 
 
-def _squared_distances(vectors: Array, rows: Array) -> Array:
+def _squared_distances(vectors: Array, rows: np.ndarray) -> Array:
     squares = np.einsum("pa,pa->p", vectors, vectors)
     distances = -2 * vectors[rows] @ vectors.T
     distances += squares

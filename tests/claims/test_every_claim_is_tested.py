@@ -6,8 +6,9 @@ import pytest
 from claim_checks import check_claim
 
 from rctheory.claims.case import Domain
-from rctheory.claims.claim import claim_outcome, within
-from rctheory.claims.statements import CLAIMS
+from rctheory.claims.claim import claim_outcome
+from rctheory.claims.judging import within
+from rctheory.claims.registry import CLAIMS
 from rctheory.verdict import Basis, Outcome, Verdict
 
 

@@ -3,8 +3,8 @@ from claim_checks import stacks
 from hypothesis import given
 
 import rctheory as rc
-from rctheory.claims.claim import Stack
 from rctheory.claims.enumeration import LARGEST_ENUMERATED, failure_probability
+from rctheory.claims.stack import Stack
 from rctheory.claims.statements.prop_4_4_ii import CLAIM
 from rctheory.numerics.binomial import binomial_interval
 

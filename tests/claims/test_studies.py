@@ -20,7 +20,7 @@ def test_usable_size_is_where_the_condition_number_meets_the_rank_tolerance():
 
     limit = max(n for n in range(1, 100) if n / 2 < -math.log10(n * 2.0**-52))
     assert usable([10, 20, 30, 40]) == str(limit)
-    assert usable([2, 4, 6, 8]) == f"over 8 (about {limit + 1}, extrapolated)"
+    assert usable([2, 4, 6, 8]) == f"about {limit + 1} (extrapolated)"
     assert conditioning.usable_size([2, 4, 6, 8], [0, 0, 0, 0]) == "no limit seen"
 
 

@@ -18,7 +18,7 @@ def _expected(verdict: Verdict, outcome: Outcome, setting: str) -> Verdict:
     """Holds when ``verdict`` has this outcome."""
     truth = None if verdict.outcome == Outcome.UNDECIDED else verdict.outcome == outcome
     advice = verdict.advice if truth is None else ""
-    reason = f"{setting}, {verdict.name} {verdict.outcome}: {verdict.reason}"
+    reason = f"{setting} {verdict.reason}"
     return Verdict(
         verdict.name, Outcome.of(truth), verdict.basis, reason, verdict.margin, verdict.witness, advice
     )
@@ -35,7 +35,7 @@ def below_2q(seed: int) -> Finding:
     torus = Synchronization(systems.get("translation-2"), waves, _cascade(3))
     parts = [
         _expected(prove_repeatably(f).part("immersion"), Outcome.FAILS, setting)
-        for f, setting in ((circle, "on the circle with N = 1"), (torus, "on the torus with N = 3"))
+        for f, setting in ((circle, "on the circle with N = 1,"), (torus, "on the torus with N = 3,"))
     ]
     return Finding(Verdict.all_of("below-2q", parts))
 
@@ -43,10 +43,11 @@ def below_2q(seed: int) -> Finding:
 def at_2q(seed: int) -> Finding:
     f = Synchronization(systems.get("rotation"), TrigObservation([[2], [1]], [1, 0.1], [0, 0]), _cascade(2))
     immersion, injectivity = map(prove_repeatably(f).part, ("immersion", "injectivity"))
-    parts = [_expected(immersion, Outcome.HOLDS, "with N = 2"), _expected(injectivity, Outcome.FAILS, "but")]
+    parts = [_expected(immersion, Outcome.HOLDS, "with N = 2,"), _expected(injectivity, Outcome.FAILS, "but")]
     curves = [Series("f(circle)", *f(np.linspace(-np.pi, np.pi, 300)).round(3).T)]
     if injectivity.witness:
-        curves.append(Series("double point", *f(injectivity.witness["points"][:1]).round(3).T, "marked"))
+        x, y = f(injectivity.witness["points"][:1]).round(3).T
+        curves.append(Series("double point", x, y, "marked"))
     panel = Panel("A loop inside a loop", "x₁", "x₂", curves)
     figure = Figure("at-2q", "The image has a tangent everywhere and crosses itself once.", [panel])
     return Finding(Verdict.all_of("at-2q", parts), figures=[figure])
@@ -57,7 +58,7 @@ def repeated(seed: int) -> Finding:
     reservoir = LinearReservoir.haar(9, spectral_radius=0.4, rng=rng)
     f = Synchronization(system, systems.random_observation(system, rng=rng), reservoir)
     parts = [
-        _expected(check_hypotheses(system, reservoir).part("resolvent-rank"), Outcome.FAILS, "with N = 9"),
+        _expected(check_hypotheses(system, reservoir).part("resolvent-rank"), Outcome.FAILS, "with N = 9,"),
         _expected(check_immersion(f, rng=rng), Outcome.FAILS, "and"),
     ]
     return Finding(Verdict.all_of("repeated", parts))

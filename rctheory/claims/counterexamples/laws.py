@@ -1,12 +1,13 @@
 """Proposition 4.4 needs entries that are mutually independent and have no atoms."""
 
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
-from rctheory.claims.claim import Stack
 from rctheory.claims.enumeration import failure_probability
 from rctheory.claims.evidence import Finding, Table
+from rctheory.claims.stack import Stack
 from rctheory.claims.statements import prop_4_4_i
 from rctheory.claims.study import Counterexample
 from rctheory.reservoirs import as_law
@@ -27,7 +28,7 @@ def atoms(seed: int) -> Finding:
 
 
 def float_atoms(seed: int) -> Finding:
-    rows = []
+    rows: list[list[Any]] = []
     for law in map(as_law, ("gamma(0.001)", "beta(0.01, 0.01)")):
         failed = 1 - prop_4_4_i.holds(Stack.draw(law, 2, _DRAWS, seed)).mean()
         rows.append([law.name, *(heaviest_atom(law, rng=seed) or (None, 0.0)), failed])

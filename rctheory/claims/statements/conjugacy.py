@@ -6,7 +6,7 @@ import numpy as np
 
 from rctheory import systems
 from rctheory.claims.case import COVERED_SYSTEMS, Case, Domain
-from rctheory.claims.claim import CaseClaim, all_within, within
+from rctheory.claims.judging import CaseClaim, all_within, within
 from rctheory.numerics.whitening import whitening
 from rctheory.systems.system import PeriodicOrbit
 from rctheory.theory.synchronization import Synchronization

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rctheory.claims.case import Case, Domain
-from rctheory.claims.claim import CaseClaim, all_within, largest_norm, within
+from rctheory.claims.judging import CaseClaim, all_within, largest_norm, within
 from rctheory.claims.statements.prop_2_3_i import error_in_float64
 from rctheory.reservoirs import LinearReservoir
 from rctheory.verdict import Verdict

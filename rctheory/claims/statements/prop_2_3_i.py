@@ -3,7 +3,7 @@
 import numpy as np
 
 from rctheory.claims.case import Case, Domain
-from rctheory.claims.claim import CaseClaim, all_within, largest_norm, within
+from rctheory.claims.judging import CaseClaim, all_within, largest_norm, within
 from rctheory.theory.synchronization import Synchronization
 from rctheory.theory.truncation import rounding_error
 from rctheory.validation import Array

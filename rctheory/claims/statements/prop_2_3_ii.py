@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from rctheory.claims.case import Case, Domain
-from rctheory.claims.claim import CaseClaim, all_within, central_differences, largest_norm, within
+from rctheory.claims.judging import CaseClaim, all_within, central_differences, largest_norm, within
 from rctheory.claims.statements.prop_2_3_i import uniform_convergence
 from rctheory.verdict import Verdict
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from rctheory import systems
 from rctheory.claims.case import Case, Domain
-from rctheory.claims.claim import CaseClaim, all_within, largest_norm, within
+from rctheory.claims.judging import CaseClaim, all_within, largest_norm, within
 from rctheory.systems.observations import Observation
 from rctheory.verdict import Verdict
 

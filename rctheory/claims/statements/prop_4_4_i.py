@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from rctheory.claims.claim import Stack, StackClaim
+from rctheory.claims.stack import Stack, StackClaim
 from rctheory.theory.rank import stacked_krylov_ranks
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from rctheory.claims.claim import Stack, StackClaim
+from rctheory.claims.stack import Stack, StackClaim
 from rctheory.theory.rank import stacked_resolvent_ranks
 
 

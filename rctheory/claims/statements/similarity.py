@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rctheory.claims.case import Case, Domain
-from rctheory.claims.claim import CaseClaim, all_within, largest_norm, within
+from rctheory.claims.judging import CaseClaim, all_within, largest_norm, within
 from rctheory.reservoirs import LinearReservoir
 from rctheory.theory.hypotheses import check_hypotheses
 from rctheory.validation import Array

@@ -1,7 +1,7 @@
 """The delay map of Takens is the synchronization of a shift."""
 
 from rctheory.claims.case import Case, Domain
-from rctheory.claims.claim import CaseClaim, largest_norm, within
+from rctheory.claims.judging import CaseClaim, largest_norm, within
 from rctheory.claims.statements.prop_2_3_i import error_in_float64
 from rctheory.verdict import Verdict
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from rctheory.claims.case import Case, Domain
-from rctheory.claims.claim import CaseClaim, all_within, central_differences, largest_norm, within
+from rctheory.claims.judging import CaseClaim, all_within, central_differences, largest_norm, within
 from rctheory.reservoirs.tanh import TanhReservoir
 from rctheory.validation import Array
 from rctheory.verdict import Verdict

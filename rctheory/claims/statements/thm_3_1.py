@@ -1,7 +1,7 @@
 """Theorem 3.1: the synchronization is an immersion."""
 
 from rctheory.claims.case import COVERED_SYSTEMS, Case, Domain
-from rctheory.claims.claim import CaseClaim
+from rctheory.claims.judging import CaseClaim
 from rctheory.reservoirs.families import FAMILIES
 from rctheory.theory.embedding import check_immersion
 from rctheory.theory.hypotheses import check_hypotheses

@@ -21,7 +21,7 @@ _SWEEPS: dict[str, list[_Setting]] = {
     "by spectral radius": [("random", "normal", radius) for radius in (0.3, 0.6, 0.9, 0.99)],
 }
 _PLANS = {
-    "quick": ((2, 6, 12), 1),
+    "quick": ((2, 6, 12, 20, 28), 1),
     "default": ((2, 4, 7, 10, 14, 20, 28, 38, 50), 3),
     "thorough": ((2, 4, 7, 10, 14, 20, 28, 38, 50, 70, 100), 9),
 }
@@ -67,7 +67,7 @@ def usable_size(sizes: list[int], conditions: list[float]) -> str:
         return "no limit seen"
     farther = np.arange(sizes[-1], 20_000)
     reach = farther[np.argmax(slope * farther + offset + np.log10(farther * 2.0**-52) > 0)]
-    return f"over {sizes[-1]} (about {reach}, extrapolated)"
+    return f"about {reach} (extrapolated)"
 
 
 def _conclude(data: Mapping[str, Any]) -> Finding:

@@ -18,7 +18,7 @@ from rctheory.verdict import Basis, Outcome, Verdict
 # Measurements of each system and draws in each, by dimension. One proof in three dimensions can take minutes.
 _PLANS = {
     "quick": {1: (1, 1)},
-    "default": {1: (1, 25), 2: (2, 2)},
+    "default": {1: (1, 25), 2: (2, 4)},
     "thorough": {1: (10, 25), 2: (25, 2)},
 }
 

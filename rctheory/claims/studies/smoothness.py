@@ -26,7 +26,7 @@ _RESERVOIRS: dict[str, Callable[[int], LinearReservoir]] = {
 def _truncation(name: str, seed: int) -> dict[str, Any]:
     system = systems.get("north-south")
     f = Synchronization(system, systems.random_observation(system, rng=seed), _RESERVOIRS[name](seed))
-    points, counts = system.manifold.grid(200), np.arange(0, 45, 4)
+    points, counts = np.linspace(-np.pi, np.pi, 201), list(range(0, 45, 4))
 
     def errors(order: int) -> list[float]:
         whole = f.derivative(points, order)
@@ -37,7 +37,7 @@ def _truncation(name: str, seed: int) -> dict[str, Any]:
         "terms": counts,
         "errors": [errors(order) for order in (0, 1)],
         "bounds": [f.truncation(order).tails[counts] for order in (0, 1)],
-        "geometric": scale * _RADIUS**counts / (1 - _RADIUS),
+        "geometric": scale * np.power(_RADIUS, counts) / (1 - _RADIUS),
     }
 
 

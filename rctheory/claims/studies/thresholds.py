@@ -16,7 +16,8 @@ from rctheory.theory.embedding import check_embedding
 from rctheory.verdict import Basis, Outcome, Verdict
 
 # Draws at each size, by the dimension of the system.
-_DRAWS = {"quick": (0, 4, 1, 0), "default": (0, 40, 14, 8), "thorough": (0, 400, 200, 100)}
+_DRAWS = {"quick": (0, 4, 2, 0), "default": (0, 40, 14, 8), "thorough": (0, 400, 200, 100)}
+_QUICK_SYSTEMS = ("north-south", "locked-3", "quarter-turn")
 
 
 def _measure(name: str, size: int, draws: int, seed: int) -> dict[str, Any]:
@@ -35,7 +36,7 @@ def _measurements(effort: Effort) -> dict[str, Callable[[int], Any]]:
     return {
         f"{system.name} {size}": partial(_measure, system.name, size, draws)
         for system in map(systems.get, systems.NAMES)
-        if (draws := _DRAWS[effort][system.dimension])
+        if (draws := _DRAWS[effort][system.dimension]) and (effort != "quick" or system.name in _QUICK_SYSTEMS)
         for size in range(2 * system.dimension - 1, system.least_size + 2)
     }
 
@@ -70,8 +71,8 @@ def _conclude(data: Mapping[str, Any]) -> Finding:
             misses += max(0, cell["draws"] - cell[promised] - cell["undecided"])
             draws += cell["draws"]
     reason = (
-        f"{misses} of {draws:,} draws fall short of what the theorems promise at their size, and at N = 2q − 1 "
-        f"{below} of {drawn_below} are immersions"
+        f"{misses} of {draws:,} draws fall short of what the theorems promise at their size, and "
+        f"{below} of {drawn_below} draws with N = 2q − 1 are immersions"
     )
     columns = ["system", "N", "draws", "immersions", "95% interval", "median margin"]
     columns += ["embeddings", "95% interval", "median margin", "undecided"]

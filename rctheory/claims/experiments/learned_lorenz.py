@@ -1,0 +1,131 @@
+"""Lorenz's hidden coordinates, Lyapunov exponent and attractor, from a linear reservoir that sees only x."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from rctheory.claims.evidence import Effort, Figure, Finding, Panel, Table
+from rctheory.claims.experiments.common import at_most, curve, lorenz_run
+from rctheory.reservoirs.linear import LinearReservoir
+from rctheory.systems.attractors import LORENZ_EXPONENT
+from rctheory.validation import Array
+from rctheory.verdict import Verdict
+
+STEPS = (0.02, 0.05)
+HIDDEN_LIMIT, EXPONENT_LIMIT, STRAY_LIMIT = 0.01, 0.03, 0.25
+_SIZE, _WASHOUT = 8, 100
+_FEATURES = {"quick": 200, "default": 400, "thorough": 800}
+# Free runs, and the length of each in units of time.
+_RUNS = {"quick": (24, 25), "default": (10, 200), "thorough": (10, 1000)}
+
+
+@dataclass(frozen=True)
+class Learned:
+    step: float
+    hidden_errors: Array
+    """Of y and z on held-out states: root mean square, in standard deviations."""
+    exponent: float
+    stray: float
+    """How far the free runs get from the true attractor, in standard deviations."""
+    spread_error: float
+    truth: Array
+    free_run: Array
+
+
+def run(seed: int, effort: Effort) -> Finding:
+    rng = np.random.default_rng(seed)
+    results = [learn(step, effort, rng) for step in STEPS]
+    runs, duration = _RUNS[effort]
+    rows = [
+        [
+            each.step,
+            *(float(f"{value:.2g}") for value in each.hidden_errors),
+            round(each.exponent, 4),
+            round(each.stray, 3),
+        ]
+        for each in results
+    ]
+    table = Table(
+        f"Errors and distances in standard deviations. The exponent, truly {LORENZ_EXPONENT}, and the distance "
+        f"are over {runs} free runs of {duration} units of time",
+        ["step", "error in y", "error in z", "largest exponent", "farthest from the attractor"],
+        rows,
+    )
+    return Finding(Verdict.all_of("learned-lorenz", judge(results)), [table], [_figure(results[0])])
+
+
+def judge(results: list[Learned]) -> list[Verdict]:
+    hidden = np.max([each.hidden_errors for each in results])
+    miss = np.max([abs(each.exponent / LORENZ_EXPONENT - 1) for each in results])
+    stray = np.max([max(each.stray, each.spread_error) for each in results])
+    exponents = " and ".join(f"{each.exponent:.3f} at step {each.step}" for each in results)
+    return [
+        at_most("hidden state", hidden, HIDDEN_LIMIT, f"y and z are within {hidden:.1g} standard deviations"),
+        at_most("exponent", miss, EXPONENT_LIMIT, f"the exponent is {exponents}, off by at most {miss:.1%}"),
+        at_most(
+            "free run",
+            stray,
+            STRAY_LIMIT,
+            f"free runs match the attractor to {stray:.2g} standard deviations",
+        ),
+    ]
+
+
+def learn(step: float, effort: Effort, rng: np.random.Generator) -> Learned:
+    from rctheory.forecast.readouts import FourierReadout
+
+    # A chain of first-order lags, each about 0.03 units of time long.
+    pole = np.exp(-step / 0.03)
+    chain = pole * np.eye(_SIZE) + (1 - pole) * np.eye(_SIZE, k=-1)
+    reservoir = LinearReservoir(chain, (1 - pole) * np.eye(1, _SIZE))
+    path = lorenz_run(round(4000 / step), rng, step)
+    states = reservoir.drive(path[:, 0])[_WASHOUT:-1]
+    targets = np.c_[path[_WASHOUT + 1 :, 0], path[_WASHOUT:-1, 1:]]
+    held_out = slice(-2000, None)
+    training = rng.choice(len(states) + held_out.start, 15 * _FEATURES[effort], replace=False)
+    readout = FourierReadout(_FEATURES[effort], ridge=1e-12, rng=rng).fit(states[training], targets[training])
+    misses = readout.predict(states[held_out]) - targets[held_out]
+    runs, duration = _RUNS[effort]
+    free, growth = _free_runs(reservoir, readout, rng.choice(states[held_out], runs), round(duration / step))
+    scale = path.std(axis=0)
+    distances = KDTree(path / scale).query(free.reshape(-1, 3)[::5] / scale)[0]
+    return Learned(
+        step,
+        np.sqrt(np.mean(misses[:, 1:] ** 2, axis=0)) / scale[1:],
+        growth / step,
+        float(distances.max()),
+        float(np.abs(free.std(axis=(0, 1)) / scale - 1).max()),
+        path,
+        free[:, 0],
+    )
+
+
+def _free_runs(reservoir: LinearReservoir, readout: Any, states: Array, steps: int) -> tuple[Array, float]:
+    """The learned (x, y, z) along runs of the learned map, and its mean log growth in a step.
+
+    Each run has a companion that is pulled back to a fixed small distance after every step.
+    """
+    runs, separation, settling = len(states), 1e-5, steps // 10
+    pairs = np.vstack([states, states + separation * reservoir.C])
+    points, growth = np.empty((settling + steps, runs, 3)), np.empty(settling + steps)
+    observed = np.zeros(runs)
+    for time in range(settling + steps):
+        outputs = readout.predict(pairs)
+        points[time, :, 0], points[time, :, 1:] = observed, outputs[:runs, 1:]
+        observed = outputs[:runs, 0]
+        pairs = pairs @ reservoir.A.T + outputs[:, :1] * reservoir.C
+        offsets = pairs[runs:] - pairs[:runs]
+        stretch = np.linalg.norm(offsets, axis=1, keepdims=True) / separation
+        pairs[runs:] = pairs[:runs] + offsets / stretch
+        growth[time] = np.log(stretch).mean()
+    return points[settling:], float(growth[settling:].mean())
+
+
+def _figure(result: Learned) -> Figure:
+    panels = [
+        Panel(title, "x", "z", [curve(title, path[-1200:, 0], path[-1200:, 2], "thin")])
+        for title, path in (("Lorenz", result.truth), ("The end of a free run", result.free_run))
+    ]
+    return Figure("learned-lorenz", "The learned map on its own, with z read out from its states.", panels)

@@ -1,0 +1,86 @@
+"""Rössler, Van der Pol and Lorenz, rebuilt by principal components of the reservoir's states."""
+
+import numpy as np
+
+from rctheory.claims.evidence import Effort, Figure, Finding, Panel, Table
+from rctheory.claims.experiments.common import curve
+from rctheory.numerics.whitening import principal_components
+from rctheory.reservoirs.linear import LinearReservoir
+from rctheory.systems.attractors import lorenz, rossler, van_der_pol
+from rctheory.theory.injectivity import check_injectivity
+from rctheory.validation import Array
+from rctheory.verdict import Basis, Outcome, Verdict
+
+DAMPINGS = (0.5, 1.0, 1.5, 2.0, 2.5)
+
+
+def run(seed: int, effort: Effort) -> Finding:
+    """The sizes are the paper's at every effort."""
+    rng = np.random.default_rng(seed)
+    seven, five = _reservoir(7, rng), _reservoir(5, rng)
+    butterfly = lorenz(4000)
+    scrolls = {"Rössler": _observed(rossler(12_000, step=0.01, substeps=1, a=0.1, b=0.1, c=14), seven, 6000)}
+    cycles = {f"Van der Pol, μ = {mu:g}": _observed(van_der_pol(4000, mu=mu), five, 0) for mu in DAMPINGS}
+    wings = {"Lorenz": _observed(butterfly, seven, 2000)}
+    control = {"Lorenz through z": _observed(butterfly, seven, 2000, coordinate=2)}
+    parts, rows = [], []
+    for name, (points, states) in (scrolls | cycles | wings | control).items():
+        found, expected = check_injectivity(points, states), "fails" if name in control else "holds"
+        truth = None if found.outcome == Outcome.UNDECIDED else found.outcome == expected
+        reason = f"{name}: injectivity {found.outcome}"
+        parts.append(
+            Verdict(
+                name,
+                Outcome.of(truth),
+                Basis.SAMPLED,
+                reason,
+                found.margin,
+                found.witness,
+                "" if truth else found.advice,
+            )
+        )
+        rows.append([name, states.shape[1], len(points), expected, found.outcome, found.margin])
+    figures = [
+        _figure("rossler", "Rössler (0.1, 0.1, 14)", scrolls, slice(None, None, 8), 1),
+        _figure("van-der-pol", "Van der Pol's limit cycles", cycles, slice(-860, None, 4), 1),
+        _figure("lorenz", "Lorenz", wings, slice(None, None, 2), 2),
+    ]
+    table = Table(
+        "Injectivity on the samples", ["system", "N", "samples", "expected", "verdict", "margin"], rows
+    )
+    return Finding(Verdict.all_of("reconstruction", parts), [table], figures)
+
+
+def _reservoir(size: int, rng: np.random.Generator) -> LinearReservoir:
+    A = rng.uniform(-0.5, 0.5, (size, size))
+    return LinearReservoir(A / np.linalg.norm(A), rng.uniform(-0.5, 0.5, size))
+
+
+def _observed(
+    path: Array, reservoir: LinearReservoir, washout: int, coordinate: int = 0
+) -> tuple[Array, Array]:
+    return path[washout:], reservoir.drive(path[:, coordinate])[washout:]
+
+
+def _figure(name: str, title: str, runs: dict[str, tuple[Array, Array]], shown: slice, up: int) -> Figure:
+    labels = [label.rpartition(", ")[2] for label in runs]
+    true = [points[shown] for points, _ in runs.values()]
+    # One projection for all the runs, so that they can be compared.
+    rebuilt = np.split(principal_components(np.vstack([x[shown] for _, x in runs.values()]), 2), len(runs))
+    panels = [
+        Panel(
+            heading,
+            *axes,
+            [
+                curve(label, path[:, 0], path[:, axis], "thin")
+                for label, path in zip(labels, paths, strict=True)
+            ],
+        )
+        for heading, axes, paths, axis in (
+            ("The system", ("x", "xyz"[up]), true, up),
+            ("The reservoir", ("first component", "second component"), rebuilt, 1),
+        )
+    ]
+    return Figure(
+        f"reconstruction-{name}", f"{title}, and the principal components of states driven by x.", panels
+    )
