@@ -6,6 +6,7 @@ from .campaign.verification import verify as verify
 from .files.matrices import read_reservoir as read_reservoir
 from .files.series import read_series as read_series
 from .forecast.closed_loop import closed_loop as closed_loop
+from .forecast.forecaster import Forecaster as Forecaster
 from .forecast.readouts import FourierReadout as FourierReadout
 from .forecast.readouts import LinearReadout as LinearReadout
 from .forecast.readouts import PolynomialReadout as PolynomialReadout
@@ -26,6 +27,7 @@ from .theory.embedding import check_embedding as check_embedding
 from .theory.embedding import check_immersion as check_immersion
 from .theory.hypotheses import check_hypotheses as check_hypotheses
 from .theory.injectivity import check_injectivity as check_injectivity
+from .theory.neighbours import false_neighbours as false_neighbours
 from .theory.rank import Rank as Rank
 from .theory.rank import krylov_rank as krylov_rank
 from .theory.rank import resolvent_rank as resolvent_rank
