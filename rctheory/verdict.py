@@ -10,6 +10,8 @@ from typing import Any, NoReturn
 
 
 class Outcome(StrEnum):
+    """What a check found."""
+
     HOLDS = "holds"
     FAILS = "fails"
     UNDECIDED = "undecided"
@@ -27,6 +29,8 @@ class Outcome(StrEnum):
 
 
 class Basis(StrEnum):
+    """How far an outcome can be trusted."""
+
     PROVED = "proved"
     """Exact, or bounded with all rounding included."""
     SAMPLED = "sampled"

@@ -49,7 +49,13 @@ def _print_summary(results: dict[str, Any]) -> None:
     for claim in results["claims"]:
         counts = [f"{claim[key]:,}" for key in ("trials", "failures", "undecided")]
         rows.append(
-            [claim["id"], claim["outcome"], claim["basis"], *counts, f"≤ {shown_bound(claim['failure_bound'])}"]
+            [
+                claim["id"],
+                claim["outcome"],
+                claim["basis"],
+                *counts,
+                f"≤ {shown_bound(claim['failure_bound'])}",
+            ]
         )
     common.print_table(rows)
     for replay in (replay for claim in results["claims"] for replay in claim["replays"]):

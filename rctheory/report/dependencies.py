@@ -33,7 +33,8 @@ def layout(claims: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
         (nodes[name], nodes[claim["id"]])
         for claim in claims
         for name in claim["depends_on"]
-        if name in nodes and not any(name in other["depends_on"] for other in claims if other["id"] in claim["depends_on"])
+        if name in nodes
+        and not any(name in other["depends_on"] for other in claims if other["id"] in claim["depends_on"])
     ]
     return {
         "nodes": list(nodes.values()),

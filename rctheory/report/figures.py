@@ -69,7 +69,9 @@ def _saved(figure: Figure, kind: str) -> bytes:
 def _draw(axes: Axes, panel: Mapping[str, Any]) -> None:
     for index, series in enumerate(panel["series"]):
         colour = index if series["colour"] is None else series["colour"]
-        marker: dict[str, Any] = {"marker": _MARKERS[colour % len(_MARKERS)]} if series["style"] == "marked" else {}
+        marker: dict[str, Any] = (
+            {"marker": _MARKERS[colour % len(_MARKERS)]} if series["style"] == "marked" else {}
+        )
         x, y = (np.array(series[axis], dtype=float) for axis in "xy")
         axes.plot(
             x,

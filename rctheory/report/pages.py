@@ -77,7 +77,13 @@ def _files(results: Mapping[str, Any], figure_format: str) -> dict[str, bytes]:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"cell": _cell, "ceiling": shown_bound, "md": _markdown_text, "picture": _picture, "file": figure_name}
+    templates.filters |= {
+        "cell": _cell,
+        "ceiling": shown_bound,
+        "md": _markdown_text,
+        "picture": _picture,
+        "file": figure_name,
+    }
     for name in ("index.html", "report.md"):
         page = templates.get_template(name).render(**results, diagram=layout(results["claims"]))
         files[name] = page.encode()

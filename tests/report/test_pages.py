@@ -80,7 +80,8 @@ def test_other_files_are_refused(tmp_path, text, message):
 
 def test_arrows_point_down_and_nodes_fit():
     diagram = layout([{"id": claim.id, "depends_on": claim.depends_on} for claim in CLAIMS.values()])
-    assert len(diagram["edges"]) == sum(len(claim.depends_on) for claim in CLAIMS.values()) - 2  # Two follow from others.
+    # Two follow from others.
+    assert len(diagram["edges"]) == sum(len(claim.depends_on) for claim in CLAIMS.values()) - 2
     assert all(start["y"] < end["y"] for start, end in diagram["edges"])
     assert all(
         node["x"] + 56 < diagram["width"] and node["y"] < diagram["height"] for node in diagram["nodes"]
