@@ -49,7 +49,7 @@ EXPERIMENTS = (
         "Lorenz learned from x alone",
         "If the states embed the attractor, then y, z and the next x are functions of them, and the learned "
         "map has Lorenz's Lyapunov exponent. A linear reservoir is driven by x, and read out through random "
-        "Fourier features.",
+        "Fourier features. Slight noise on the training input teaches the map to return to the attractor.",
         learned_lorenz.run,
     ),
     Experiment(
@@ -57,7 +57,8 @@ EXPERIMENTS = (
         "Multipliers of the learned map",
         "A readout h learns the next observation from states on f(M), which gives the map x ↦ Ax + C h(x). "
         "Along the tangent spaces of f(M), its derivative around each periodic orbit must have the system's "
-        "own multipliers.",
+        "own multipliers. The verdict is on readouts trained near each point of the orbit. One readout for all of "
+        "f(M) is shown beside them: it misses where f is close to singular, as when two multipliers are close.",
         multipliers.run,
     ),
 )

@@ -13,12 +13,15 @@ from rctheory.systems.attractors import LORENZ_EXPONENT
 from rctheory.validation import Array
 from rctheory.verdict import Verdict
 
-STEPS = (0.02, 0.05)
+STEPS = (0.03, 0.06)
 HIDDEN_LIMIT, EXPONENT_LIMIT, STRAY_LIMIT = 0.01, 0.03, 0.25
-_SIZE, _WASHOUT = 8, 100
+_SIZE, _LAG, _WASHOUT, _HELD_OUT = 8, 0.08, 100, 2000
+# A readout that has only seen states on the attractor has no reason to lead back to it.
+_TRAINING_NOISE = 0.01
+_ESCAPED = 1e3
 _FEATURES = {"quick": 200, "default": 400, "thorough": 800}
 # Free runs, and the length of each in units of time.
-_RUNS = {"quick": (24, 25), "default": (10, 200), "thorough": (10, 1000)}
+_RUNS = {"quick": (20, 80), "default": (10, 400), "thorough": (10, 2000)}
 
 
 @dataclass(frozen=True)
@@ -73,46 +76,50 @@ def judge(results: list[Learned]) -> list[Verdict]:
     ]
 
 
-def learn(step: float, effort: Effort, rng: np.random.Generator) -> Learned:
+def learn(step: float, effort: Effort, rng: np.random.Generator, observed: int = 0) -> Learned:
+    """Learn from the coordinate ``observed``, and measure the result on held-out states and in free runs."""
     from rctheory.forecast.readouts import FourierReadout
 
-    # A chain of first-order lags, each about 0.03 units of time long.
-    pole = np.exp(-step / 0.03)
+    # A chain of first-order lags.
+    pole = np.exp(-step / _LAG)
     chain = pole * np.eye(_SIZE) + (1 - pole) * np.eye(_SIZE, k=-1)
     reservoir = LinearReservoir(chain, (1 - pole) * np.eye(1, _SIZE))
     path = lorenz_run(round(4000 / step), rng, step)
-    states = reservoir.drive(path[:, 0])[_WASHOUT:-1]
-    targets = np.c_[path[_WASHOUT + 1 :, 0], path[_WASHOUT:-1, 1:]]
-    held_out = slice(-2000, None)
-    training = rng.choice(len(states) + held_out.start, 15 * _FEATURES[effort], replace=False)
-    readout = FourierReadout(_FEATURES[effort], ridge=1e-12, rng=rng).fit(states[training], targets[training])
-    misses = readout.predict(states[held_out]) - targets[held_out]
-    runs, duration = _RUNS[effort]
-    free, growth = _free_runs(reservoir, readout, rng.choice(states[held_out], runs), round(duration / step))
-    scale = path.std(axis=0)
-    distances = KDTree(path / scale).query(free.reshape(-1, 3)[::5] / scale)[0]
-    return Learned(
-        step,
-        np.sqrt(np.mean(misses[:, 1:] ** 2, axis=0)) / scale[1:],
-        growth / step,
-        float(distances.max()),
-        float(np.abs(free.std(axis=(0, 1)) / scale - 1).max()),
-        path,
-        free[:, 0],
+    signal, hidden = path[:, observed], np.delete(path, observed, axis=1)
+    targets = np.c_[signal[1:], hidden[:-1]]
+    training = rng.choice(
+        np.arange(_WASHOUT, len(targets) - _HELD_OUT), 15 * _FEATURES[effort], replace=False
     )
+    shaken = reservoir.drive(signal + rng.normal(0, _TRAINING_NOISE, len(signal)))
+    readout = FourierReadout(_FEATURES[effort], bandwidth=0.6, ridge=1e-9, rng=rng)
+    readout.fit(shaken[training], targets[training])
+    held_out = reservoir.drive(signal[:-1])[-_HELD_OUT:]
+    misses = readout.predict(held_out)[:, 1:] - targets[-_HELD_OUT:, 1:]
+    hidden_errors = np.sqrt(np.mean(misses**2, axis=0)) / hidden.std(axis=0)
+    runs, duration = _RUNS[effort]
+    free, growth = _free_runs(reservoir, readout, rng.choice(held_out, runs), round(duration / step))
+    truth = np.c_[signal, hidden]
+    scale = truth.std(axis=0)
+    distances = KDTree(truth / scale).query(free.reshape(-1, 3)[::7] / scale)[0]
+    spread_error = np.abs(free.std(axis=(0, 1)) / scale - 1).max()
+    stray = float(distances.max()) if np.isfinite(growth) else np.inf
+    return Learned(step, hidden_errors, growth / step, stray, float(spread_error), truth, free[:, 0])
 
 
 def _free_runs(reservoir: LinearReservoir, readout: Any, states: Array, steps: int) -> tuple[Array, float]:
     """The learned (x, y, z) along runs of the learned map, and its mean log growth in a step.
 
     Each run has a companion that is pulled back to a fixed small distance after every step.
+    The growth is NaN if a run escapes.
     """
-    runs, separation, settling = len(states), 1e-5, steps // 10
+    runs, separation, settling = len(states), 1e-5, steps // 20
     pairs = np.vstack([states, states + separation * reservoir.C])
-    points, growth = np.empty((settling + steps, runs, 3)), np.empty(settling + steps)
+    points, growth = np.zeros((settling + steps, runs, 3)), np.full(settling + steps, np.nan)
     observed = np.zeros(runs)
     for time in range(settling + steps):
         outputs = readout.predict(pairs)
+        if np.abs(outputs).max() > _ESCAPED:
+            break
         points[time, :, 0], points[time, :, 1:] = observed, outputs[:runs, 1:]
         observed = outputs[:runs, 0]
         pairs = pairs @ reservoir.A.T + outputs[:, :1] * reservoir.C

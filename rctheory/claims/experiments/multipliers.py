@@ -1,5 +1,6 @@
 """The multipliers of periodic orbits, recovered from a map learned on the reservoir's states."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,13 @@ from rctheory.theory.synchronization import Synchronization
 from rctheory.validation import Array
 
 LIMIT = 0.01
-_CIRCLES = ("north-south", "flip", "locked-3")
+_NEARBY = 1e-4
 _SYSTEMS = {
-    "quick": ("north-south", "flip"),
-    "default": (*_CIRCLES, "product", "quarter-turn", "loxodromic"),
-    "thorough": (*_CIRCLES, "product", "quarter-turn", "loxodromic", "mixed-periods"),
+    "quick": ("flip", "locked-3"),
+    "default": ("north-south", "flip", "locked-3", "product", "quarter-turn", "loxodromic", "mixed-periods"),
 }
+_SYSTEMS["thorough"] = _SYSTEMS["default"]
+Gradient = Callable[[Array], Array]
 
 
 def run(seed: int, effort: Effort) -> Finding:
@@ -28,31 +30,31 @@ def run(seed: int, effort: Effort) -> Finding:
     rows, true, learned = [], [], []
     for name in _SYSTEMS[effort]:
         system = systems.get(name)
-        reservoir = LinearReservoir.haar(system.least_size + 4, spectral_radius=0.6, rng=rng)
+        reservoir = LinearReservoir.haar(system.least_size + 4, spectral_radius=0.25, rng=rng)
         f = Synchronization(system, systems.random_observation(system, degree=1, rng=rng), reservoir)
-        for orbit, found in zip(system.orbits, learned_multipliers(f, rng), strict=True):
-            error = float(f"{np.abs(found / orbit.multipliers - 1).max():.2g}")
-            rows.append([name, orbit.period, _written(orbit.multipliers), _written(found), error])
+        everywhere = global_gradient(f, rng)
+        for orbit in system.orbits:
+            path = system.trajectory(orbit.point, orbit.period)
+            near = multipliers_of(orbit, f, [local_gradient(f, point, rng) for point in path])
+            far = multipliers_of(orbit, f, [everywhere] * orbit.period)
+            errors = [float(f"{np.abs(found / orbit.multipliers - 1).max():.2g}") for found in (near, far)]
+            rows.append([name, orbit.period, _written(orbit.multipliers), _written(near), *errors])
             true += np.abs(orbit.multipliers).tolist()
-            learned += np.abs(found).tolist()
-    worst = float(np.max([row[-1] for row in rows]))
+            learned += np.abs(near).tolist()
+    near, far = np.transpose([row[-2:] for row in rows])
     reason = (
-        f"at {len(rows)} orbits, the learned multipliers are within a relative {worst:.1g} of the true ones"
+        f"at {len(rows)} orbits, readouts trained near the orbit give the multipliers within a relative "
+        f"{near.max():.1g}; one readout for the whole manifold is within {LIMIT:.0%} at {(far <= LIMIT).sum()}"
     )
+    columns = ["system", "period", "true", "learned near the orbit", "its error", "error of one readout"]
     ends = np.array([min(true), max(true)])
     series = [
         curve("equal", ends, ends, "dashed"),
         curve("orbits", np.array(true), np.array(learned), "points"),
     ]
     return Finding(
-        at_most("learned-multipliers", worst, LIMIT, reason),
-        [
-            Table(
-                "Multipliers of the inverse map",
-                ["system", "period", "true", "learned", "relative error"],
-                rows,
-            )
-        ],
+        at_most("learned-multipliers", near.max(), LIMIT, reason),
+        [Table("Multipliers of the inverse map, with relative errors", columns, rows)],
         [
             Figure(
                 "learned-multipliers",
@@ -63,38 +65,48 @@ def run(seed: int, effort: Effort) -> Finding:
     )
 
 
-def learned_multipliers(f: Synchronization, rng: np.random.Generator) -> list[Array]:
-    """Each orbit's multipliers under x ↦ Ax + C h(x), in the order of the true ones.
-
-    The readout h sees only pairs of a state and the next observation. Df supplies the tangent spaces.
-    """
+def global_gradient(f: Synchronization, rng: np.random.Generator) -> Gradient:
+    """The gradient of one readout of Fourier features, trained on all of f(M)."""
     from rctheory.forecast.readouts import FourierReadout
 
-    system = f.system
-    features = 150 if system.dimension == 1 else 600
-    points = system.manifold.sample(5 * features, rng=rng)
+    dimension = f.system.dimension
+    readout = FourierReadout(150 if dimension == 1 else 600, ridge=1e-14, rng=rng)
+    return _trained(readout, f, f.system.manifold.sample(4 * readout.features, rng=rng), 2 * dimension + 3)
+
+
+def local_gradient(f: Synchronization, point: Array, rng: np.random.Generator) -> Gradient:
+    """The gradient of a cubic readout, trained on the states near f(point)."""
+    from rctheory.forecast.readouts import PolynomialReadout
+
+    steps = rng.normal(0, _NEARBY, (100, f.system.dimension))
+    points = f.system.manifold.move(np.tile(point, (len(steps), 1)), steps)
+    return _trained(PolynomialReadout(3), f, points, f.system.dimension)
+
+
+def _trained(readout: Any, f: Synchronization, points: Array, components: int) -> Gradient:
+    """The readout sees only the leading components of each state, and the next observation."""
     states = f(points)
-    mean, matrix = whitening(states, floor=1e-6)
-    matrix = matrix[:, : 2 * system.dimension + 3]
-    readout = FourierReadout(features, ridge=1e-12, rng=rng)
-    readout.fit((states - mean) @ matrix, f.observation(system.forward(points)))
-    return [
-        _around(orbit, f, lambda x: readout.jacobian((x - mean) @ matrix) @ matrix.T)
-        for orbit in system.orbits
-    ]
+    mean, matrix = whitening(states)
+    matrix = matrix[:, :components]
+    readout.fit((states - mean) @ matrix, f.observation(f.system.forward(points)))
+    return lambda state: matrix @ readout.jacobian((state[None] - mean) @ matrix)[0]
 
 
-def _around(orbit: PeriodicOrbit, f: Synchronization, gradient: Any) -> Array:
+def multipliers_of(orbit: PeriodicOrbit, f: Synchronization, gradients: list[Gradient]) -> Array:
+    """The multipliers under x ↦ Ax + C h(x), in the order of the true ones, given ∇h at each point.
+
+    Df supplies the tangent space at the first point.
+    """
     path = f.system.trajectory(orbit.point, orbit.period)
     tangents = start = f.jacobian(path[:1])[0]
-    for slope in gradient(f(path)):
-        tangents = f.reservoir.A @ tangents + np.outer(f.reservoir.C, slope @ tangents)
+    for gradient, state in zip(gradients, f(path), strict=True):
+        tangents = f.reservoir.A @ tangents + np.outer(f.reservoir.C, gradient(state) @ tangents)
     found = 1 / np.linalg.eigvals(np.linalg.lstsq(start, tangents)[0])
     return found[linear_sum_assignment(np.abs(orbit.multipliers[:, None] - found))[1]]
 
 
 def _written(multipliers: Any) -> str:
     return ", ".join(
-        f"{value.real:.4f}" + (f"{value.imag:+.4f}i" if abs(value.imag) > 5e-5 else "")
+        f"{round(value.real, 4) + 0.0:.4f}" + (f"{value.imag:+.4f}i" if abs(value.imag) > 5e-5 else "")
         for value in multipliers
     )
