@@ -30,17 +30,17 @@ EXPERIMENTS = (
         "filtering",
         "Filtering and one-step forecast of noisy Lorenz",
         "As in Grigoryeva, Hart and Ortega: Lorenz's x with noise of variance 0.25 drives a reservoir of 20 "
-        "states with A = 0.9 × a Haar orthogonal matrix, and a readout predicts the next clean value. Some "
-        "draws of A keep too little of the slow signal for any of these readouts, so the reservoir is chosen "
-        "among several on the training data. The first draw is shown beside it.",
+        "states with A = 0.9 × a Haar orthogonal matrix, and a readout predicts the next clean value. About "
+        "one draw of A in five misses the limit, so the reservoir is chosen among several on the training data. "
+        "The first draw is shown beside it. The network has the paper's shape.",
         filtering.run,
     ),
     Experiment(
         "valid-time",
         "A tanh reservoir in closed loop",
         "The reservoir of Platt et al. (arXiv:2201.08910), with 800 states, is trained on 10,000 steps of the "
-        "full Lorenz state and then runs on its own output. With their ridge the mean valid time is close to "
-        "9.5 Lyapunov times, on either side of it from draw to draw. The verdict is on the same reservoir with "
+        "full Lorenz state and then runs on its own output. With their ridge the mean valid time is about "
+        "10 Lyapunov times, and a small sample can fall below 9.5. The verdict is on the same reservoirs with "
         "the smaller ridge that solving by QR allows. Both are shown.",
         valid_time.run,
     ),

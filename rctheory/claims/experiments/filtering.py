@@ -26,7 +26,7 @@ def run(seed: int, effort: Effort) -> Finding:
     chosen = min(
         reservoirs, key=lambda reservoir: _recall_error(reservoir.drive(noisy[: TRAINING.stop]), target)
     )
-    draws = {"chosen draw": chosen} | ({} if effort == "quick" else {"first draw": reservoirs[0]})
+    draws = {"chosen draw": chosen, "first draw": reservoirs[0]}
     readouts = _readouts(effort, seed)
     predictions = {
         (name, draw): held_out_prediction(readout, reservoir.drive(noisy), target)
@@ -37,7 +37,8 @@ def run(seed: int, effort: Effort) -> Finding:
     error = errors[JUDGED, "chosen draw"]
     reason = (
         f"{JUDGED} on the best of {DRAWS} reservoirs give a held-out mean squared error of {error:.3f}, "
-        f"against a limit of {LIMIT} and noise of {NOISE_VARIANCE}"
+        f"against a limit of {LIMIT} and noise of {NOISE_VARIANCE}; on the first draw it is "
+        f"{errors[JUDGED, 'first draw']:.3f}"
     )
     rows = [[name, *(round(errors[name, draw], 4) for draw in draws)] for name in readouts]
     return Finding(
@@ -78,17 +79,15 @@ def _readouts(effort: Effort, seed: int) -> dict[str, Any]:
     if effort != "quick":
         from sklearn.decomposition import PCA
         from sklearn.neighbors import KNeighborsRegressor
+        from sklearn.neural_network import MLPRegressor
         from sklearn.pipeline import make_pipeline
 
         readouts["degree 5 in 5 components"] = make_pipeline(PCA(5), PolynomialReadout(5, 1e-3))
         readouts["10 nearest neighbours"] = make_pipeline(PCA(5), KNeighborsRegressor(10))
-    if effort == "thorough":
-        from sklearn.neural_network import MLPRegressor
-
         network = MLPRegressor(
             hidden_layer_sizes=(20,) * 10,
             activation="tanh",
-            max_iter=300,
+            max_iter=300 if effort == "thorough" else 80,
             n_iter_no_change=50,
             random_state=seed % 2**32,
         )

@@ -14,7 +14,9 @@ from rctheory.validation import Array
 from rctheory.verdict import Verdict
 
 STEPS = (0.03, 0.06)
-HIDDEN_LIMIT, EXPONENT_LIMIT, STRAY_LIMIT = 0.01, 0.03, 0.25
+HIDDEN_LIMIT, EXPONENT_LIMIT, SPREAD_LIMIT = 0.01, 0.03, 0.05
+# Samples stand for the attractor, and a second true trajectory gets about 0.2 away from them.
+STRAY_LIMIT = 0.4
 _SIZE, _LAG, _WASHOUT, _HELD_OUT = 8, 0.08, 100, 2000
 # A readout that has only seen states on the attractor has no reason to lead back to it.
 _TRAINING_NOISE = 0.01
@@ -33,6 +35,7 @@ class Learned:
     stray: float
     """How far the free runs get from the true attractor, in standard deviations."""
     spread_error: float
+    """The relative error of their standard deviations, which is large if they settle on a part of it."""
     truth: Array
     free_run: Array
 
@@ -62,7 +65,7 @@ def run(seed: int, effort: Effort) -> Finding:
 def judge(results: list[Learned]) -> list[Verdict]:
     hidden = np.max([each.hidden_errors for each in results])
     miss = np.max([abs(each.exponent / LORENZ_EXPONENT - 1) for each in results])
-    stray = np.max([max(each.stray, each.spread_error) for each in results])
+    stray, spread = np.max([(each.stray, each.spread_error) for each in results], axis=0)
     exponents = " and ".join(f"{each.exponent:.3f} at step {each.step}" for each in results)
     return [
         at_most("hidden state", hidden, HIDDEN_LIMIT, f"y and z are within {hidden:.1g} standard deviations"),
@@ -71,8 +74,9 @@ def judge(results: list[Learned]) -> list[Verdict]:
             "free run",
             stray,
             STRAY_LIMIT,
-            f"free runs match the attractor to {stray:.2g} standard deviations",
+            f"free runs stay within {stray:.2g} standard deviations of the attractor",
         ),
+        at_most("spread", spread, SPREAD_LIMIT, f"their spread is the true one to {spread:.1%}"),
     ]
 
 
