@@ -1,6 +1,7 @@
 """What the experiments share: Lorenz data, thresholds and small curves."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rctheory.claims.evidence import Series
 from rctheory.systems.attractors import lorenz
@@ -18,10 +19,11 @@ def at_most(name: str, value: float, limit: float, reason: str) -> Verdict:
     return Verdict(name, Outcome.of(bool(value <= limit)), Basis.SAMPLED, reason, float(limit - value))
 
 
-def curve(label: str, x: Array, y: Array, style: str = "line", colour: int | None = None) -> Series:
+def curve(label: str, x: ArrayLike, y: ArrayLike, style: str = "line", colour: int | None = None) -> Series:
     """A series rounded to about a thousandth of its range, which is all that a figure shows."""
     return Series(label, _rounded(x), _rounded(y), style, colour)  # type: ignore[arg-type]
 
 
-def _rounded(values: Array) -> list[float]:
+def _rounded(numbers: ArrayLike) -> list[float]:
+    values = np.asarray(numbers, dtype=float)
     return np.round(values, 3 - round(np.log10(np.ptp(values) or 1))).tolist()

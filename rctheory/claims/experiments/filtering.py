@@ -86,9 +86,9 @@ def _readouts(effort: Effort, seed: int) -> dict[str, Any]:
         readouts["10 nearest neighbours"] = make_pipeline(PCA(5), KNeighborsRegressor(10))
         network = MLPRegressor(
             hidden_layer_sizes=(20,) * 10,
-            activation="tanh",
             max_iter=300 if effort == "thorough" else 80,
-            n_iter_no_change=50,
+            early_stopping=True,
+            n_iter_no_change=80,
             random_state=seed % 2**32,
         )
         readouts["network of 10 layers of 20"] = network
