@@ -8,7 +8,9 @@ import click
 from rctheory import __version__
 from rctheory.cli.check import check
 from rctheory.cli.common import BAD_INPUT
+from rctheory.cli.embed import embed
 from rctheory.cli.estimate import estimate
+from rctheory.cli.forecast import forecast
 from rctheory.cli.prove import prove, recheck
 from rctheory.cli.verify import replay, report, verify
 
@@ -48,5 +50,5 @@ def main() -> None:
     """
 
 
-for _command in (verify, check, estimate, prove, recheck, report, replay):
+for _command in (verify, check, estimate, prove, recheck, embed, forecast, report, replay):
     main.add_command(_command)

@@ -74,18 +74,19 @@ def runs(flags: NDArray[np.bool_]) -> NDArray[np.intp]:
     return np.flatnonzero(np.diff(np.r_[False, flags, False])).reshape(-1, 2)
 
 
-def mend(values: Array, gaps: Gaps) -> tuple[Array, int, str]:
-    """Values without NaN, the place of the last of them, and what was done."""
+def mend(values: Array, gaps: Gaps) -> tuple[Array, NDArray[np.intp], str]:
+    """Values without NaN, their places, and what was done."""
     known = np.isfinite(values)
     places = np.flatnonzero(known)
     if gaps == "close":
-        return values[known], places[-1], "closed the gaps, so the samples are no longer evenly spaced"
+        return values[known], places, "closed the gaps, so the samples are no longer evenly spaced"
     if gaps == "interpolate":
-        filled = np.interp(np.arange(places[0], places[-1] + 1), places, values[known])
+        span = np.arange(places[0], places[-1] + 1)
+        filled = np.interp(span, places, values[known])
         ends = len(values) - len(filled)
         done = f"filled {len(filled) - len(places)} by straight lines"
-        return filled, places[-1], done + (f" and dropped {ends} at the ends" if ends else "")
+        return filled, span, done + (f" and dropped {ends} at the ends" if ends else "")
     stretches = runs(known)[::-1]
     start, stop = stretches[np.diff(stretches).argmax() if gaps == "longest" else 0]
     done = f"kept the {gaps} unbroken stretch, samples {start + 1} to {stop} of {len(values)}"
-    return values[start:stop], stop - 1, done
+    return values[start:stop], np.arange(start, stop), done

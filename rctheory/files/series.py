@@ -1,6 +1,7 @@
 """One evenly sampled series from a user's file."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,7 @@ from rctheory.files.timeline import Timeline, date_times, numeric_times, on_grid
 from rctheory.validation import MAX_SERIES_LENGTH, Array, real_array, whole_number
 
 _MOST_GAPS_NAMED = 8
+_UTC_OFFSET = re.compile(r":\d\d(\.\d+)? ?[-+]\d\d")
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,15 +24,15 @@ class ObservedSeries:
     values: Array
     """Finite, and oldest first."""
     name: str
-    notes: tuple[str, ...] = ()
+    notes: tuple[str, ...]
     """Everything that was done to the rows, for the user to see."""
-    timeline: Timeline | None = None
-    last_place: int = 0
-    """Where the last value is on the timeline."""
+    timeline: Timeline | None
+    places: NDArray[np.intp]
+    """Where each value is on the timeline, which counts the gaps too."""
 
     def times_after(self, steps: int) -> list[str] | None:
         """The times of the next samples, if the file had times."""
-        following = range(self.last_place + 1, self.last_place + 1 + steps)
+        following = self.places[-1] + 1 + np.arange(steps)
         return self.timeline.labels(following) if self.timeline else None
 
 
@@ -82,7 +84,7 @@ def _evenly_sampled(records: Records, gaps: Gaps, markers: list[float] | None) -
     found = likely_sentinels(values) if markers is None else []
     for marker in markers or found:
         values[equal_to(values, marker)] = np.nan
-    absent, last_place = ~np.isfinite(values), len(values) - 1
+    absent, places = ~np.isfinite(values), np.arange(len(values))
     if absent.all():
         raise ValueError("every value is missing")
     if absent.any():
@@ -93,9 +95,9 @@ def _evenly_sampled(records: Records, gaps: Gaps, markers: list[float] | None) -
             raise ValueError(
                 f'{account}. Set gaps to "interpolate", "longest", "last" or "close"{real}{blank}'
             )
-        values, last_place, done = mend(values, gaps)
+        values, places, done = mend(values, gaps)
         notes.append(f"{account}; {done}")
-    return ObservedSeries(values, records.name, tuple(notes), timeline, int(last_place))
+    return ObservedSeries(values, records.name, tuple(notes), timeline, places)
 
 
 def _places(records: Records, notes: list[str]) -> tuple[NDArray[Any], Timeline | None]:
@@ -103,6 +105,8 @@ def _places(records: Records, notes: list[str]) -> tuple[NDArray[Any], Timeline 
         return np.arange(len(records.values)), None
     if isinstance(records.times, list):
         times, unit = date_times(records.times)
+        if _UTC_OFFSET.search(records.times[0]):
+            notes.append("the times have an offset, and are given in UTC")
     else:
         times, unit = records.times, "number"
     if not np.isfinite(times).all():

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from rctheory.validation import MAX_SERIES_LENGTH, Array, whole_number
 
@@ -27,7 +27,7 @@ class Timeline:
     start: float
     step: float
 
-    def labels(self, samples: Sequence[int]) -> list[str]:
+    def labels(self, samples: ArrayLike) -> list[str]:
         """The times of these samples, which may lie past the end of the series.
 
         >>> Timeline("month", start=0, step=3).labels([0, 5])
@@ -35,7 +35,7 @@ class Timeline:
         """
         times = self.start + self.step * np.asarray(samples)
         if self.unit == "number":
-            return [f"{time:.13g}" for time in times]
+            return [f"{time:.0f}" if 1e12 < abs(time) < 1e20 else f"{time:.13g}" for time in times.tolist()]
         if self.unit == "month":
             return list(map(str, np.rint(times).astype("int64").astype("datetime64[M]")))
         if self.unit == "weekday":

@@ -13,7 +13,9 @@ from rctheory.verdict import Basis, Outcome, Verdict
 
 TOLERATED = 0.01
 """The share of false neighbours that still counts as unfolded."""
-_FEWEST_SAMPLES, _ENOUGH_SAMPLES = 100, 1000
+LARGEST_ERROR = 0.5
+"""Neighbours must also predict each other with less than this share of the error of persistence."""
+FEWEST_SAMPLES, _ENOUGH_SAMPLES = 100, 1000
 _MOST_QUERIES, _MOST_ROWS = 2000, 50_000
 _COARSEST_STEP = 0.2
 
@@ -65,7 +67,7 @@ def false_neighbours(series: ArrayLike, *, max_size: int = 10, lag: int | None =
         [_measure(windows[rows, : size + 1], rows, apart) for size in range(1, max_size + 1)]
     )
     errors *= not repeats
-    unfolded = np.flatnonzero((shares <= TOLERATED) & (errors < 0.5))
+    unfolded = np.flatnonzero((shares <= TOLERATED) & (errors < LARGEST_ERROR))
     is_coarse = step > _COARSEST_STEP
     size = int(unfolded[0]) + 1 if len(unfolded) and not is_coarse else None
     return FalseNeighbours(lag, shares, errors, size, _verdict(size, shares, errors, len(scaled), is_coarse))
@@ -87,7 +89,7 @@ def _scaled(series: ArrayLike) -> Array:
     values = real_array("series", series)
     if values.shape[1:] not in ((), (1,)):
         raise ValueError(f"series must have shape (T,) or (T, 1), not {values.shape}")
-    whole_number("the length of series", values.size, least=_FEWEST_SAMPLES, most=MAX_SERIES_LENGTH)
+    whole_number("the length of series", values.size, least=FEWEST_SAMPLES, most=MAX_SERIES_LENGTH)
     scaled = standardised(values.reshape(-1, 1))
     if not scaled.size:
         raise ValueError("series is constant, so there is no attractor to unfold")
@@ -117,16 +119,16 @@ def _measure(windows: Array, rows: Indices, apart: int) -> tuple[float, float]:
 def _verdict(size: int | None, shares: Array, errors: Array, samples: int, is_coarse: bool) -> Verdict:
     best = int(shares.argmin()) if size is None else size - 1
     evidence = f"{shares[best]:.1%} of neighbours are false at N = {best + 1}"
+    noise = "; neighbours predict little, as for noise or a trend" if errors.min() >= LARGEST_ERROR else ""
     truth, reason, advice = None, evidence, ""
     if size is not None:
         truth = True
     elif is_coarse:
         reason, advice = "the series has too few levels to tell near from far", "record it with finer steps"
-    elif samples < _ENOUGH_SAMPLES or (shares[best] < 5 * TOLERATED and errors[best] < 0.5):
-        reason = f"no N up to {len(shares)} unfolds these {samples:,} samples; at best {evidence}"
-        advice = "use a longer series"
+    elif samples < _ENOUGH_SAMPLES or (shares[best] < 5 * TOLERATED and errors[best] < LARGEST_ERROR):
+        reason = f"no N up to {len(shares)} unfolds these {samples:,} samples; at best {evidence}{noise}"
+        advice = "use a longer series" + (", and remove any trend" if noise else "")
     else:
-        noise = ", and neighbours predict little, as for noise or a trend" if errors.min() >= 0.5 else ""
         truth, reason = False, f"no N up to {len(shares)} unfolds the series; at best {evidence}{noise}"
         advice = "remove noise and trend, or allow more states"
     margin = TOLERATED - float(shares[best])

@@ -91,7 +91,8 @@ def test_times_give_the_order_and_show_skipped_rows(read, form, times, following
     lines = rows(form, times)
     for series in (read(lines), read(lines[::-1])):
         assert (series.values.tolist(), series.times_after(1)) == (VALUES.tolist(), [following])
-    assert "newest first" in series.notes[0]
+    assert "newest first" in " ".join(series.notes)
+    assert ("UTC" in series.notes[0]) == ("+01:00" in form)
     with pytest.raises(ValueError, match=r"2 values are missing: .* skipped between rows 30 and 31"):
         read(lines[:30] + lines[32:])
 

@@ -42,7 +42,7 @@ def test_too_few_states_fail_without_blaming_noise():
 
 
 def test_short_and_coarse_series_are_undecided():
-    assert false_neighbours(NOISE[:999], max_size=3).verdict.advice == "use a longer series"
+    assert false_neighbours(NOISE[:999], max_size=3).verdict.advice.startswith("use a longer series")
     coarse = false_neighbours((3 * np.sin(TIME / 7)).round(), max_size=3)
     assert (coarse.size, coarse.verdict.outcome) == (None, "undecided")
     assert "levels" in coarse.verdict.reason
