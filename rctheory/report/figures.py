@@ -25,7 +25,7 @@ _STYLES: dict[str, dict[str, Any]] = {
 _MARKERS = "osD^vP"
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _PANEL_INCHES = (3.7, 2.8)
-_SETTINGS: dict[Any, Any] = {
+SETTINGS: dict[Any, Any] = {
     "font.size": 8.5,
     "axes.titlesize": 9,
     "axes.spines.top": False,
@@ -39,11 +39,11 @@ _SETTINGS: dict[Any, Any] = {
 
 def panel_svg(panel: Mapping[str, Any]) -> bytes:
     """One panel by itself, so that a page can flow panels to fit its width."""
-    with mpl.rc_context(_SETTINGS):
+    with mpl.rc_context(SETTINGS):
         figure = Figure(figsize=_PANEL_INCHES)
         figure.subplots_adjust(left=0.18, right=0.96, bottom=0.16, top=0.9)
         _draw(figure.add_subplot(), panel)
-        return _saved(figure, "svg")
+        return saved(figure, "svg")
 
 
 def figure_file(description: Mapping[str, Any], kind: str = "svg") -> bytes:
@@ -51,15 +51,15 @@ def figure_file(description: Mapping[str, Any], kind: str = "svg") -> bytes:
     panels = description["panels"]
     columns = 2 if len(panels) == 4 else min(len(panels), 3)
     rows = math.ceil(len(panels) / columns)
-    with mpl.rc_context(_SETTINGS):
+    with mpl.rc_context(SETTINGS):
         figure = Figure(figsize=(_PANEL_INCHES[0] * columns, _PANEL_INCHES[1] * rows))
         figure.subplots_adjust(0.18 / columns, 0.16 / rows, 1 - 0.04 / columns, 1 - 0.1 / rows, 0.28, 0.36)
         for index, panel in enumerate(panels, 1):
             _draw(figure.add_subplot(rows, columns, index), panel)
-        return _saved(figure, kind)
+        return saved(figure, kind)
 
 
-def _saved(figure: Figure, kind: str) -> bytes:
+def saved(figure: Figure, kind: str) -> bytes:
     # Without a date, the same results give the same file.
     undated: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
     figure.savefig(buffer := io.BytesIO(), format=kind, dpi=200, metadata=undated[kind])

@@ -18,7 +18,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from PIL import Image
 
 from rctheory.numerics.whitening import principal_components
-from rctheory.report.figures import _SETTINGS, COLOURS, _saved
+from rctheory.report.figures import COLOURS, SETTINGS, saved
 from rctheory.theory.neighbours import LARGEST_ERROR, TOLERATED, FalseNeighbours, delay_states
 from rctheory.theory.sampled_map import roughness, standardised
 from rctheory.validation import Array
@@ -33,7 +33,7 @@ _FRAMES, _FRAME_MILLISECONDS = 60, 80
 
 @contextmanager
 def _figure(title: str, width: float, height: float) -> Iterator[Figure]:
-    with mpl.rc_context(_SETTINGS), warnings.catch_warnings():
+    with mpl.rc_context(SETTINGS), warnings.catch_warnings():
         # A name in a script that the font lacks is drawn as boxes, which says it well enough.
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure = Figure(figsize=(width, height), layout="constrained")
@@ -80,7 +80,7 @@ def forecast_png(title: str, series: ObservedSeries, rows: Array, model: Forecas
         right.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         right.set_ylim(bottom=0)
         right.legend(framealpha=0.75, edgecolor="none")
-        return _saved(figure, "png")
+        return saved(figure, "png")
 
 
 def _label_times(axes: Axes, series: ObservedSeries) -> None:
@@ -117,7 +117,7 @@ def neighbours_png(title: str, found: FalseNeighbours) -> bytes:
         shares.set_ylim(0, 1)
         shares.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         shares.legend(framealpha=0.75, edgecolor="none")
-        return _saved(figure, "png")
+        return saved(figure, "png")
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ class Portrait:
                 ylabel=f"value{self.divided}",
             )
             self._in_space(figure.add_subplot(1, 2, 2, projection="3d"))
-            return _saved(figure, "png")
+            return saved(figure, "png")
 
     def gif(self, title: str) -> bytes:
         with _figure(title, 5, 5) as figure:
