@@ -16,7 +16,7 @@ from rctheory.forecast import storage, summary
 from rctheory.forecast.model import Model, fit_model
 from rctheory.forecast.search import EFFORTS
 from rctheory.forecast.skill import Skill
-from rctheory.validation import MAX_SERIES_LENGTH, Array, Seed, real_array, whole_number
+from rctheory.validation import MAX_SERIES_LENGTH, Array, Seed, real_array, whole_number, whole_seed
 
 MIN_LENGTH = 20
 MAX_TRAINING_SAMPLES = 250_000
@@ -64,7 +64,7 @@ class Forecaster(BaseEstimator):
             self._model = fit_model(
                 values[-MAX_TRAINING_SAMPLES:],
                 EFFORTS[self.effort],
-                np.random.default_rng(self.rng),
+                np.random.default_rng(whole_seed(self.rng)),
                 lambda done: bar.update(done - bar.n),
             )
         return self

@@ -1,7 +1,7 @@
 """A fitted model: the three methods, the choice among them, and the guard against runs that blow up."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from rctheory.forecast.dynamics import Dynamics
 from rctheory.forecast.kernels import Indices
 from rctheory.forecast.memory import thinned
 from rctheory.forecast.search import MAX_LEAD, Effort, Recipe, Search
-from rctheory.forecast.skill import Skill, errors_of, scores
+from rctheory.forecast.skill import LEAST_ERROR, Skill, errors_of, scores
 from rctheory.forecast.units import Units
 from rctheory.validation import Array
 
@@ -98,7 +98,7 @@ def fit_model(
     starts, steps = thinned(np.arange(len(early), len(series)), _HELD_OUT_STARTS), min(held_out, MAX_LEAD)
     forecasts = {method: fit(method, early).forecast(series, starts, steps)[0] for method in METHODS}
     errors = {method: errors_of(paths, series, starts) for method, paths in forecasts.items()}
-    method = _best_method({method: scores(each) for method, each in errors.items()})
+    method = _best_method(errors, search.folds[0].floor)
     report(0.9)
     predictor = fit(method, series)
     skill = {method: Skill.of(each).scaled(units.scale) for method, each in errors.items()}
@@ -109,14 +109,22 @@ def fit_model(
 
 def _choose_autoregression(series: Array, search: Search) -> tuple[bool, bool]:
     """Whether to difference, and whether the linear rule is so exact that nothing is left to search for."""
-    fold = search.folds[0]
+    fold = replace(search.folds[0], floor=LEAST_ERROR)
     models = [autoregression(series, fold.rows, search.memory, differenced=each) for each in (False, True)]
     levels, changes = (fold.score(model)[0] for model in models)
     return changes > levels, fold.digits(max(levels, changes)) > _EXACT_DIGITS
 
 
-def _best_method(by_start: dict[str, Array]) -> str:
-    """The better baseline, unless the reservoir leads it by two standard errors."""
-    baseline = max(("persistence", "autoregression"), key=lambda method: by_start[method].mean())
-    lead = by_start["reservoir"] - by_start[baseline]
-    return "reservoir" if lead.mean() > 2 * lead.std(ddof=1) / np.sqrt(len(lead)) else baseline
+def _best_method(errors: dict[str, Array], floor: float) -> str:
+    """The reservoir if it leads both baselines by two standard errors, or else the more accurate baseline."""
+    baselines = ("persistence", "autoregression")
+    leads = [scores(errors["reservoir"], floor) - scores(errors[method], floor) for method in baselines]
+    if all(lead.mean() > 2 * lead.std(ddof=1) / np.sqrt(len(lead)) for lead in leads):
+        return "reservoir"
+    return min(baselines, key=lambda method: _typical_error(errors[method]))
+
+
+def _typical_error(errors: Array) -> float:
+    """The logarithm of the root mean square error, summed over leads with equal weight on each decade."""
+    rmse = Skill.of(errors).rmse
+    return float(np.log(rmse + LEAST_ERROR) @ (1 / np.arange(1, len(rmse) + 1)))

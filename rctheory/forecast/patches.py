@@ -85,6 +85,9 @@ class _Basis:
 
 def _centres(states: Array, count: int, rng: np.random.Generator) -> Array:
     sample = states[rng.permutation(len(states))[: 150 * count]]
+    # SciPy would read a first guess with a single entry as the number of centres.
+    if count == 1:
+        return sample.mean(axis=0, keepdims=True)
     return vq.kmeans(sample, sample[:count], thresh=1e-3 * sample.std(axis=0).max())[0]
 
 

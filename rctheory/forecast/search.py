@@ -20,6 +20,8 @@ _DENOISING_DRIFT = 0.01
 _DENOISED_DAMPING = 1.0
 _NOISELESS_DIGITS = 4
 _TEAM_SHARE = 0.15
+# Averaging helps more often than a validation score can show, so a larger team may score this much less.
+_TEAM_TOLERANCE = 0.95
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Effort:
 
 EFFORTS = {
     "quick": Effort(work=4, trials=14, rows=6000, features=(150, 350), members=1),
-    "default": Effort(work=45, trials=100, rows=12_000, features=(200, 500), members=4),
+    "default": Effort(work=45, trials=100, rows=12_000, features=(200, 500), members=8),
     "thorough": Effort(work=240, trials=400, rows=24_000, features=(250, 600), members=8),
 }
 
@@ -144,7 +146,7 @@ class Search:
             self._leaders[:count] for count in range(np.clip(affordable, 1, self._effort.members), 0, -1)
         ]
         team_scores = np.array([self._score(self._trial_folds, _joined(team)) for team in teams])
-        return teams[np.argmax(team_scores >= 0.99 * team_scores.max())]
+        return teams[np.argmax(team_scores >= _TEAM_TOLERANCE * team_scores.max())]
 
     def _choose_filter(self, team: list[_Trial]) -> Recipe:
         """Whether to filter the history before a launch, and whether to learn from a denoised series."""

@@ -12,7 +12,7 @@ VALID_ERROR = 0.3
 """A forecast is valid until its error first exceeds this many standard deviations of the series."""
 LOST_ERROR = 1.0
 COVERAGE = 0.9
-_LEAST_ERROR = 1e-15
+LEAST_ERROR = 1e-15
 _LEAST_STARTS = 9
 
 
@@ -24,16 +24,23 @@ def errors_of(forecasts: Array, series: Array, starts: Indices) -> Array:
     )
 
 
-def scores(errors: Array) -> Array:
+def resolution(series: Array) -> float:
+    """The error of rounding to the levels that ``series`` takes, which is negligible unless they are few."""
+    gaps = np.diff(np.unique(series))
+    return float(np.clip(gaps.min(initial=np.inf) / np.sqrt(12), LEAST_ERROR, VALID_ERROR))
+
+
+def scores(errors: Array, floor: float) -> Array:
     """For each start, Σ over leads of the digits to which the forecast has been right so far.
 
     This is the valid time averaged over all thresholds on a logarithmic scale, so it ranks forecasts of clean
-    chaos and of noisy data alike.
+    chaos and of noisy data alike. No error counts as less than ``floor``: on a series of few levels,
+    persistence would otherwise earn fifteen digits for each repeated value.
 
-    >>> scores(np.array([[0.01, 0.1, 0.01, 2.0, 0.01]]))
+    >>> scores(np.array([[0.01, 0.1, 0.01, 2.0, 0.01]]), LEAST_ERROR)
     array([4.])
     """
-    worst = np.clip(np.maximum.accumulate(errors, axis=1), _LEAST_ERROR, LOST_ERROR)
+    worst = np.minimum(np.hypot(np.maximum.accumulate(errors, axis=1), floor), LOST_ERROR)
     return np.nansum(np.log10(LOST_ERROR / worst), axis=1)
 
 

@@ -22,6 +22,7 @@ from rctheory.validation import MAX_FILE_BYTES, Array, positive_number, real_arr
 
 FORMAT = "rctheory-forecaster"
 VERSION = 1
+_DAMAGE = OSError, EOFError, zipfile.BadZipFile, zlib.error, RuntimeError, LookupError, TypeError, ValueError
 
 
 def save(path: str | os.PathLike[str], model: Model, parameters: dict[str, Any]) -> None:
@@ -55,7 +56,9 @@ def load(path: str | os.PathLike[str]) -> tuple[Model, dict[str, Any]]:
     try:
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
-        whole_number("its size in bytes", unpacked, most=MAX_FILE_BYTES)
+            whole_number("its size in bytes", unpacked, most=MAX_FILE_BYTES)
+            if damaged := archive.testzip():
+                raise ValueError(f"{damaged} is damaged")
         with np.load(path, allow_pickle=False) as arrays:
             header = json.loads(str(arrays["header"]))
             if header["format"] != FORMAT:
@@ -63,7 +66,7 @@ def load(path: str | os.PathLike[str]) -> tuple[Model, dict[str, Any]]:
             if header["version"] != VERSION:
                 raise ValueError(f"it has version {header['version']!r}, and this release reads {VERSION}")
             return _model(header, arrays), {name: header["parameters"][name] for name in ("effort", "rng")}
-    except (OSError, EOFError, zipfile.BadZipFile, zlib.error, LookupError, TypeError, ValueError) as error:
+    except _DAMAGE as error:
         raise ValueError(f"cannot load {os.fspath(path)} as a saved Forecaster: {error}") from None
 
 
