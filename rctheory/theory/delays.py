@@ -11,27 +11,37 @@ from rctheory.systems.observations import Observation
 from rctheory.systems.system import System
 from rctheory.validation import Array
 
-_POINTS_AT_ONCE = 4096
 _VISITS_AT_ONCE = 8192
+# Many points at once keep NumPy's loops long. Wide states need many delays at once instead, for BLAS.
+_MOST_POINTS, _FEWEST_POINTS, _STATES_AT_ONCE = 4096, 256, 2**16
 
 
 def filtered_delays(
-    system: System, observation: Observation, points: NDArray, coefficients: Mapping[int, Array], rate: float
+    system: System,
+    observation: Observation,
+    points: NDArray,
+    coefficients: Mapping[int, Array],
+    rate: float,
+    sum_type: type = np.float64,
 ) -> dict[int, Array]:
-    """For each order k, Σ_j coefficients[k][j] · Dᵏ(ω∘ψʲ) / rate^(kj), in the precision of ``points``.
+    """For each order k, Σ_j coefficients[k][j] · Dᵏ(ω∘ψʲ) / rate^(kj).
 
-    The coefficient arrays share one shape (J, N). Results have shapes (P, N), (P, N, q) and (P, N, q, q).
+    Orbits are followed in the precision of ``points``, and terms are added in ``sum_type``. The coefficient
+    arrays share one shape (J, N). Results have shapes (P, N), (P, N, q) and (P, N, q, q).
     """
     terms, size = next(iter(coefficients.values())).shape
     results = {k: np.empty((len(points), size, *[system.dimension] * k)) for k in coefficients}
-    for start in range(0, len(points), _POINTS_AT_ONCE):
-        chunk = slice(start, start + _POINTS_AT_ONCE)
-        totals = {
-            k: np.zeros((*results[k].shape[1:], len(points[chunk])), points.dtype) for k in coefficients
+    count = min(max(_STATES_AT_ONCE // max(size, 1), _FEWEST_POINTS), _MOST_POINTS)
+    for start in range(0, len(points), count):
+        chunk = slice(start, start + count)
+        totals: dict[int, NDArray] = {
+            k: np.zeros((*results[k].shape[1:], len(points[chunk])), sum_type) for k in coefficients
         }
         for steps, jets in _delay_jets(system, observation, points[chunk], terms, max(coefficients), rate):
             for k, total in totals.items():
-                total += np.tensordot(coefficients[k][steps], jets[k], axes=(0, 0))
+                total += np.tensordot(
+                    coefficients[k][steps], jets[k].astype(sum_type, copy=False), axes=(0, 0)
+                )
         for k, total in totals.items():
             results[k][chunk] = np.moveaxis(total, -1, 0)
     return results

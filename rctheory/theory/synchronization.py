@@ -16,12 +16,15 @@ from rctheory.validation import Array, instance, positive_number, whole_number
 
 # The rounding bound is a worst case, far above the true error, so float64 serves until it is this many tol.
 _ROUNDING_ALLOWANCE = 20
+# For following orbits and for adding terms, cheapest first. Long doubles have no BLAS.
+_PRECISIONS = ((np.float64, np.float64), (np.longdouble, np.float64), (np.longdouble, np.longdouble))
 
 
 @dataclass(frozen=True)
 class _Plan:
     cut: Truncation
     dtype: type
+    sum_type: type
     error: float
 
 
@@ -29,7 +32,7 @@ class Synchronization:
     """f(m) = Σ_{j≥0} AʲC ω(ψʲm): the state that the reservoir settles to when the system is at m.
 
     Each series is cut where its tail is proved to be below ``tol``. Where float64 would add much more than
-    that, the sum is taken in extended precision. Derivatives are along the manifold's orthonormal frame, and
+    that, the work is done in extended precision. Derivatives are along the manifold's orthonormal frame, and
     a derivative whose series is not known to converge is refused.
 
     >>> import rctheory as rc
@@ -90,17 +93,20 @@ class Synchronization:
         if terms is not None:
             whole_number("terms", terms, least=0, most=plan.cut.terms)
         checked = self.system.manifold.points(points, plan.dtype)
-        coefficients = {order: plan.cut.coefficients.mid[:terms]}
-        return filtered_delays(self.system, self.observation, checked, coefficients, plan.cut.rate)[order]
+        coefficients, rate = {order: plan.cut.coefficients.mid[:terms]}, plan.cut.rate
+        return filtered_delays(self.system, self.observation, checked, coefficients, rate, plan.sum_type)[
+            order
+        ]
 
     def _plan(self, order: int) -> _Plan:
         if order not in self._plans:
             cut = self.truncation(order, self.tol / 2)
-            dtype: type = np.float64
-            rounding = rounding_error(self.system, self.observation, cut, dtype)
-            if rounding > _ROUNDING_ALLOWANCE * self.tol:
-                extended = rounding_error(self.system, self.observation, cut, np.longdouble)
-                if extended < rounding / 2:
-                    dtype, rounding = np.longdouble, extended
-            self._plans[order] = _Plan(cut, dtype, cut.tail + rounding)
+            plans = (
+                _Plan(cut, *types, cut.tail + rounding_error(self.system, self.observation, cut, *types))
+                for types in _PRECISIONS
+            )
+            best = next(plans)
+            while best.error > _ROUNDING_ALLOWANCE * self.tol and (plan := next(plans, None)):
+                best = plan if plan.error < best.error / 2 else best
+            self._plans[order] = best
         return self._plans[order]

@@ -95,15 +95,17 @@ def _weight(system: System, observation: Observation, order: int, rate: float, o
     return size[2] * overshoot**2 + size[1] * _bending(system, rate, overshoot)
 
 
-def rounding_error(system: System, observation: Observation, cut: Truncation, dtype: type) -> float:
-    """How far the sum of the kept terms, computed in ``dtype``, can be from its exact value."""
-    unit = roundoff(dtype)
+def rounding_error(
+    system: System, observation: Observation, cut: Truncation, dtype: type, sum_type: type = np.float64
+) -> float:
+    """How far the kept terms, computed in ``dtype`` and added in ``sum_type``, can be from their exact sum."""
+    unit = roundoff(sum_type)
     sizes = lengths(cut.coefficients.magnitude)
     weight = _weight(system, observation, cut.order, cut.rate, cut.overshoot)
     with np.errstate(over="ignore"):
         errors = _term_errors(system, observation, cut, dtype)
     # The second-order terms left out above are below a hundredth of these.
-    summing = 1.01 * ((cut.terms + 2) * unit + roundoff(np.float64)) * sizes @ (weight + errors)
+    summing = 1.01 * ((cut.terms + 3) * unit + roundoff(np.float64)) * sizes @ (weight + errors)
     return float(1.01 * sizes @ errors + summing + weight * lengths(cut.coefficients.rad).sum()) * SLACK
 
 
