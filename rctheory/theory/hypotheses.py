@@ -134,7 +134,7 @@ def _distinct_multipliers(system: System) -> Verdict:
 
 def _resolvent_independence(system: System, reservoir: LinearReservoir, invertible: bool) -> Verdict:
     """The rank is the same for all distinct multipliers, so rounding them matters only to the inverses."""
-    name, q, margins, fragile = "resolvent-rank", system.dimension, [], False
+    name, q, margins, by_period = "resolvent-rank", system.dimension, [], {}
     basis = Basis.PROVED if invertible else Basis.SAMPLED
     for orbit in system.orbits:
         place = f"at {orbit.point.round(6).tolist()}, of period {orbit.period}"
@@ -153,6 +153,8 @@ def _resolvent_independence(system: System, reservoir: LinearReservoir, invertib
             reason = f"the {q} vectors have rank {result.rank} {place}"
             return Verdict(name, Outcome.FAILS, Basis.PROVED, reason, 0.0, _at(orbit), advice)
         margins.append(1 / result.condition)
-        fragile = fragile or result.fragile
+        by_period[orbit.period] = result
+    # Fragility depends on the period, and not on the multipliers.
+    fragile = any(result.fragile for result in by_period.values())
     reason = f"rank {q} at every orbit" if system.orbits else "there are no orbits to check"
     return Verdict(name, Outcome.HOLDS, basis, reason + ", but fragile" * fragile, min(margins, default=None))
