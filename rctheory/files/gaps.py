@@ -27,8 +27,13 @@ def likely_sentinels(values: Array) -> list[float]:
     >>> likely_sentinels(np.r_[wave, -99.99]), likely_sentinels(np.r_[wave - 400, -99.99])
     ([-99.99], [])
     """
-    distinct = np.unique(values[np.isfinite(values)])
-    present = [float(suspect) for suspect in _SUSPECTS.round(4) if equal_to(distinct, suspect).any()]
+    ordered = np.sort(values[np.isfinite(values)])
+    if not len(ordered):
+        return []
+    # Only the first value that is not below a suspect can be equal to it.
+    places = np.searchsorted(ordered, np.r_[_SUSPECTS.round(4), _SUSPECTS.astype(np.float32)])
+    nearest = ordered[np.minimum(places, len(ordered) - 1)]
+    present = [float(suspect) for suspect in _SUSPECTS.round(4) if equal_to(nearest, suspect).any()]
     if not present:
         return []
     marked = {suspect: equal_to(values, suspect) for suspect in present}

@@ -1,10 +1,10 @@
 """The values and times in the rows of a text or NumPy file, before gaps and order are looked at."""
 
-from collections.abc import Iterator
+import re
 from dataclasses import dataclass, field
-from itertools import dropwhile, islice
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from rctheory.files.table import Row, Table, read_table
 from rctheory.files.time_columns import time_columns
 from rctheory.validation import MAX_SERIES_LENGTH, Array, whole_number
 
-_CHUNK_ROWS = 500
+_NUMBER_WITHIN = re.compile(r"\d[.,]\d")
 _MOST_FOOTER_ROWS = 20
 Choice = str | int | None
 
@@ -94,39 +94,63 @@ def _choose(columns: list[Column], column: Choice, time: Choice) -> tuple[Column
     return candidates[0], timed
 
 
+class _Piece(NamedTuple):
+    lines: NDArray[Any]
+    blank: NDArray[np.bool_]
+    numbers: list[Array]
+    """The values, and then the times if they are numbers."""
+    dates: list[list[str]]
+
+
 def _collect(
     table: Table, first_line: int, columns: list[Column], chosen: Column, timed: list[Column]
 ) -> Records:
     notes: list[str] = []
     key = next(each for each in (*timed, chosen) if each.kind != "text" or each is chosen)
-    rows = _without_footer(table, dropwhile(lambda row: row.line < first_line, table.rows()), key, notes)
-    if timed or len(columns) > 1:
-        # Here a missing value leaves a time or a separator in its row, so a blank row is only spacing.
-        hollow = set() if timed else _rows_of_separators(table)
-        rows = (row for row in rows if row.cells or row.line in hollow)
     has_dates = len(timed) > 1 or any(each.kind != "number" for each in timed)
-    values, lines, numbers, dates, blank = [], [], [], [], []
-    while chunk := list(islice(rows, _CHUNK_ROWS)):
-        blank.append(np.array([not row.cells for row in chunk]))
-        _pad(table, chunk, len(columns))
-        values.append(_numbers(table, chunk, chosen))
-        lines.append(np.array([row.line for row in chunk]))
-        if has_dates:
-            dates += _joined([[row.cells[each.index] for row in chunk] for each in timed])
-        elif timed:
-            numbers.append(_numbers(table, chunk, timed[0]))
-    kept = _without_spacing(is_blank := np.concatenate(blank))
-    has_blanks = len(columns) == 1 and bool(is_blank[kept].any())
-    times = dates or (np.concatenate(numbers) if numbers else None)
+    numeric, dated = ([chosen], timed) if has_dates else ([chosen, *timed], [])
+    pieces, dates = [], []
+    for block, is_last in table.blocks(first_line):
+        piece = None if is_last else _plain_piece(block, len(columns), numeric, dated)
+        if piece is None:
+            rows = _without_footer(block, list(block.rows()), key, notes) if is_last else list(block.rows())
+            if timed or len(columns) > 1:
+                # Here a missing value leaves a time or a separator in its row, so a blank row is only spacing.
+                hollow = set() if timed else _rows_of_separators(block)
+                rows = [row for row in rows if row.cells or row.line in hollow]
+            piece = _piece(block, rows, len(columns), numeric, dated)
+        pieces.append((piece.lines, piece.blank, *piece.numbers))
+        dates += _joined(piece.dates) if dated else []
+    lines, blank, values, *times = map(np.concatenate, zip(*pieces, strict=True))
+    kept = _without_spacing(blank)
+    has_blanks = len(columns) == 1 and bool(blank[kept].any())
+    if len(columns) == 1 and _NUMBER_WITHIN.search(chosen.name):
+        notes.append(f"took {chosen.name[:40]!r} for a header, not a value")
     return Records(
-        chosen.name, np.concatenate(values)[kept], np.concatenate(lines)[kept], times, notes, has_blanks
+        chosen.name, values[kept], lines[kept], times[0] if times else dates or None, notes, has_blanks
     )
+
+
+def _plain_piece(block: Table, width: int, numeric: list[Column], dated: list[Column]) -> _Piece | None:
+    """The short way through a block in which no row needs a second look."""
+    if (cells := block.plain_columns(width, [each.index for each in numeric])) is None:
+        return None
+    numbers = [cells[each.index] for each in numeric]
+    count, dates = len(cells[0]), [list(map(str.strip, cells[each.index])) for each in dated]
+    return _Piece(block.first_line + np.arange(count), np.zeros(count, bool), numbers, dates)
+
+
+def _piece(block: Table, rows: list[Row], width: int, numeric: list[Column], dated: list[Column]) -> _Piece:
+    lines, blank = np.array([row.line for row in rows], int), np.array([not row.cells for row in rows], bool)
+    _pad(block, rows, width)
+    dates = [[row.cells[each.index] for row in rows] for each in dated]
+    return _Piece(lines, blank, [_numbers(block, rows, each) for each in numeric], dates)
 
 
 def _rows_of_separators(table: Table) -> set[int]:
     if not (mark := table.delimiter):
         return set()
-    numbered = enumerate(table.lines(), start=1)
+    numbered = enumerate(table.lines(), start=table.first_line)
     return {number for number, line in numbered if mark in line and not line.strip(f'{mark}" \r\n')}
 
 
@@ -135,25 +159,19 @@ def _without_spacing(blank: NDArray[np.bool_]) -> Any:
     return slice(None, None, 2) if blank[1::2].all() and len(blank) > 4 else slice(None)
 
 
-def _without_footer(table: Table, rows: Iterator[Row], key: Column, notes: list[str]) -> Iterator[Row]:
-    """Hold back the last rows, and drop those among them that are blank, or words such as a total."""
-    held = list(islice(rows, _CHUNK_ROWS))
-    while chunk := list(islice(rows, _CHUNK_ROWS)):
-        if any(row.cells for row in chunk):
-            yield from held[:-_MOST_FOOTER_ROWS]
-            del held[:-_MOST_FOOTER_ROWS]
-        held += chunk
+def _without_footer(table: Table, rows: list[Row], key: Column, notes: list[str]) -> list[Row]:
+    """Drop the last rows while they are blank, or words such as a total."""
     words: list[int] = []
-    while len(held) > 1 and len(words) < _MOST_FOOTER_ROWS:
-        if cells := held[-1].cells:
+    while len(rows) > 1 and len(words) < _MOST_FOOTER_ROWS:
+        if cells := rows[-1].cells:
             cell = cells[: key.index + 1][-1]
             if is_missing(cell) or is_date(cell) or table.number(cell) is not None or cell[0].isdigit():
                 break
-            words.append(held[-1].line)
-        held.pop()
+            words.append(rows[-1].line)
+        rows.pop()
     if words:
         notes.append(f"ignored the text below the data, from row {words[-1]}")
-    yield from held
+    return rows
 
 
 def _pad(table: Table, chunk: list[Row], width: int) -> None:

@@ -8,15 +8,18 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from rctheory.files.cells import decimal_mark, is_date, is_missing, parse_number
 from rctheory.validation import MAX_FILE_BYTES
 
-_SAMPLE_CHARACTERS = 20_000
+_SAMPLE_CHARACTERS, _BLOCK_CHARACTERS = 20_000, 30_000
 _LINE = re.compile(r"[^\r\n]*(?:\r+\n|\r|\n)|[^\r\n]+")
 # A spreadsheet's #N/A or #DIV/0! is a cell, not a comment.
 _COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//)")
@@ -43,17 +46,66 @@ class Table:
     decimal: str
     comma_is_ambiguous: bool = False
     """Every row is like ``12,5``. It is split in two, but ``decimal=","`` would read it as one number."""
+    first_line: int = 1
 
     def rows(self) -> Iterator[Row]:
         """Every row except comments: titles, headers and blank rows too."""
-        return split_rows(self.lines(), self.delimiter)
+        return split_rows(self.lines(), self.delimiter, self.first_line)
+
+    def blocks(self, line: int) -> Iterator[tuple[Table, bool]]:
+        """The table from ``line`` on, in pieces of whole rows, each with whether it is the last.
+
+        The last piece is never short, so a footer lies within it.
+        """
+        text = self.text
+        start = stop = sum(map(len, islice(self.lines(), line - self.first_line)))
+        filled, quotes = len(text.rstrip(' \t\r\n,;|"')), 0
+        while (
+            cut := _LINE.search(text, stop + _BLOCK_CHARACTERS)
+        ) and cut.end() < filled - _BLOCK_CHARACTERS:
+            quotes += text.count('"', stop, cut.end())
+            stop = cut.end()
+            # A quoted cell may run over several lines.
+            if quotes % 2 == 0:
+                block = replace(self, text=text[start:stop], first_line=line)
+                yield block, False
+                start, line = stop, line + block._line_count()
+        yield replace(self, text=text[start:], first_line=line), True
+
+    def plain_columns(self, width: int, numeric: Sequence[int]) -> list[NDArray[Any]] | None:
+        """The columns, if every line is just ``width`` cells. Much faster than ``rows``.
+
+        Those in ``numeric`` must be all numbers, and come as floats. The others come as unstripped text.
+        """
+        text = self.text
+        has_comments = "#" in text or "%" in text or "//" in text
+        has_odd_spacing = ' "' in text if self.delimiter else not text.isascii()
+        if has_comments or has_odd_spacing or not text.endswith("\n") or text.isspace():
+            return None
+        lines = text.split("\n")[:-1]
+        fields = [
+            ("", float if index in numeric and self.decimal == "." else object) for index in range(width)
+        ]
+        try:
+            rows = np.loadtxt(lines, fields, comments=None, delimiter=self.delimiter, quotechar='"', ndmin=1)
+        except ValueError:
+            return None
+        columns = [rows[f"f{index}"].copy() for index in range(width)]
+        for index in numeric if self.decimal == "," else ():
+            columns[index] = np.array(self.numbers(columns[index].tolist()), dtype=float)
+        is_whole = len(rows) == len(lines) and not any(np.isnan(columns[index]).any() for index in numeric)
+        return columns if is_whole else None
+
+    def _line_count(self) -> int:
+        has_bare_returns = "\r" in self.text and self.text.count("\r") != self.text.count("\r\n")
+        return len(_LINE.findall(self.text)) if has_bare_returns else self.text.count("\n")
 
     def lines(self) -> Iterator[str]:
         return map(re.Match.group, _LINE.finditer(self.text))
 
     def line(self, number: int) -> str:
         """One line as typed, with a comment mark blanked so that its words keep their places."""
-        line = next(islice(self.lines(), number - 1, None)).rstrip()
+        line = next(islice(self.lines(), number - self.first_line, None)).rstrip()
         marker = _COMMENT.match(line)
         return " " * marker.end() + line[marker.end() :] if marker else line
 
@@ -94,7 +146,7 @@ def read_table(path: str | os.PathLike[str], *, decimal: str | None = None) -> T
     return Table(text, delimiter, decimal or decimal_mark(rows, delimiter), one_column is None)
 
 
-def split_rows(lines: Iterable[str], delimiter: str | None) -> Iterator[Row]:
+def split_rows(lines: Iterable[str], delimiter: str | None, first_line: int = 1) -> Iterator[Row]:
     """The rows in these lines, without the comments."""
     comments = set()
 
@@ -116,9 +168,10 @@ def split_rows(lines: Iterable[str], delimiter: str | None) -> Iterator[Row]:
             if delimiter is None and len(cells) > 1 and ":" in "".join(cells):
                 cells = _join_clocks(cells)
             if reader.line_num not in comments:
-                yield Row(reader.line_num, cells)
+                yield Row(first_line + reader.line_num - 1, cells)
     except csv.Error as error:
-        raise ValueError(f"line {reader.line_num} cannot be split ({error}): is a quote left open?") from None
+        line = first_line + reader.line_num - 1
+        raise ValueError(f"line {line} cannot be split ({error}): is a quote left open?") from None
 
 
 def _read_text(path: Path) -> str:

@@ -13,8 +13,11 @@ HOURS = pd.date_range("2020-01-31 20:00", periods=60, freq="h")
 YEARS = range(1950, 2010)
 
 
-@pytest.fixture
-def read(tmp_path):
+@pytest.fixture(params=["whole", "in blocks"])
+def read(tmp_path, request, monkeypatch):
+    if request.param == "in blocks":
+        monkeypatch.setattr("rctheory.files.table._BLOCK_CHARACTERS", 60)
+
     def read(text, **options):
         path = tmp_path / "series.csv"
         path.write_text(text if isinstance(text, str) else "\n".join(text) + "\n", encoding="utf-8")
@@ -202,3 +205,20 @@ def test_numpy_files(tmp_path):
         np.save(path, array)
         with pytest.raises(ValueError, match=message):
             read_series(path)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r", "\r\r\n"])
+def test_a_long_file_keeps_its_row_numbers_past_comments_and_quoted_lines(tmp_path, ending):
+    values = np.random.default_rng(0).normal(size=20_000)
+    lines = [f"site,{time},{value}" for time, value in enumerate(values)]
+    lines[5000:5100] = [f'"two{ending}lines"{line[4:]}' for line in lines[5000:5100]]
+    lines[9000:9000] = ["# site,9000,1.5"]
+    lines[15_001] = "site,15000,"
+    (path := tmp_path / "long.csv").write_bytes(ending.join(["place,t,x", *lines]).encode())
+    series = read_series(path, gaps="close")
+    assert series.values.tolist() == np.delete(values, 15_000).tolist()
+    assert "row 15103;" in series.notes[0]
+
+
+def test_a_mistyped_first_value_does_not_pass_for_a_header_in_silence(read):
+    assert read(["level", "about 1.5", *rows("{v}")]).notes == ("took 'about 1.5' for a header, not a value",)
