@@ -10,7 +10,7 @@ import numpy as np
 
 from rctheory.reservoirs import LinearReservoir
 from rctheory.systems.system import PeriodicOrbit, System
-from rctheory.theory.rank import resolvent_rank
+from rctheory.theory.rank import Rank, resolvent_rank
 from rctheory.theory.reservoir_checks import radius_condition, reachability, stability
 from rctheory.validation import instance
 from rctheory.verdict import Basis, Outcome, Verdict
@@ -152,9 +152,18 @@ def _resolvent_independence(system: System, reservoir: LinearReservoir, invertib
             advice = "draw A and C from a regular law" if orbit.distinct and reservoir.size >= q else ""
             reason = f"the {q} vectors have rank {result.rank} {place}"
             return Verdict(name, Outcome.FAILS, Basis.PROVED, reason, 0.0, _at(orbit), advice)
-        margins.append(1 / result.condition)
+        margins.append(_reciprocal_condition(result))
         by_period[orbit.period] = result
     # Fragility depends on the period, and not on the multipliers.
     fragile = any(result.fragile for result in by_period.values())
     reason = f"rank {q} at every orbit" if system.orbits else "there are no orbits to check"
-    return Verdict(name, Outcome.HOLDS, basis, reason + ", but fragile" * fragile, min(margins, default=None))
+    margin = float(np.min(margins)) if margins and np.isfinite(margins).all() else None
+    return Verdict(name, Outcome.HOLDS, basis, reason + ", but fragile" * fragile, margin)
+
+
+def _reciprocal_condition(result: Rank) -> float:
+    """NaN where the pair is too large for multiprecision. The exact rank stands without it."""
+    try:
+        return float(1 / result.condition)
+    except ValueError:
+        return np.nan

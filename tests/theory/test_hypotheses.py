@@ -189,3 +189,18 @@ def test_bad_arguments():
     for function in (rc.check_reservoir, lambda A: rc.check_hypotheses(rc.systems.get("cat"), A)):
         with pytest.raises(ValueError, match="reservoir must be a LinearReservoir"):
             function(np.eye(2))
+
+
+@pytest.mark.parametrize("scale", [1e300, 1e-300, 1e-320])
+def test_margins_are_floats_at_the_ends_of_the_range(scale):
+    drawn = rc.LinearReservoir.random(7, spectral_radius=0.4, rng=0)
+    verdict = rc.check_hypotheses(rc.systems.get("product"), rc.LinearReservoir(scale * drawn.A, drawn.C))
+    assert verdict.outcome == ("fails" if scale > 1 else "holds")
+    assert all(isinstance(part.margin, int | float | None) for part in verdict.parts)
+
+
+def test_a_rank_is_given_where_its_margin_is_past_the_limit_for_multiprecision(monkeypatch):
+    monkeypatch.setattr("rctheory.theory.conditioning.MAX_MULTIPRECISION_SIZE", 4)
+    reservoir = rc.LinearReservoir.random(7, spectral_radius=1e-9, rng=0)
+    part = rc.check_hypotheses(rc.systems.get("product"), reservoir).part("resolvent-rank")
+    assert (part.outcome, part.basis, part.margin) == ("holds", "proved", None)
