@@ -25,7 +25,9 @@ _FLOAT64 = 53
 _PRECISIONS = (_FLOAT64, 192, 768, 3072)
 _MOST_SQUARINGS = 32
 # A squaring in Arb takes seconds beyond this size.
-_LARGEST_ARB_RADIUS_TEST = 300
+_LARGEST_QUICK_IN_ARB = 300
+# There, this relative error in the terms is accepted rather than minutes spent on a smaller one.
+_ENOUGH_WHEN_LARGE = 1e-7
 
 
 def _lift(matrix: Array, bits: int) -> Any:
@@ -70,6 +72,21 @@ def _norm(matrix: Ball) -> float:
         return float(min(inflated(by_sums, 2 * len(moduli) + 4), lengths(lengths(moduli))))
 
 
+def moduli_norms(moduli: Array) -> Array:
+    """Tight upper bounds on the spectral norms of a stack of matrices that have no negative entry.
+
+    With S = MᵀM and any v > 0, ‖M‖² ≤ maxᵢ (Sv)ᵢ/vᵢ (Collatz and Wielandt), so LAPACK only has to suggest v.
+    """
+    frobenius, size = lengths(lengths(moduli)), moduli.shape[-1]
+    with np.errstate(all="ignore"):
+        gram = inflated(moduli.swapaxes(-1, -2) @ moduli, 2 * moduli.shape[-2])
+        finite = np.nan_to_num(gram, posinf=0.0)
+        above = np.linalg.eigvalsh(finite)[..., -1, None, None] * (1 + 1e-12) + 1e-100
+        v = abs(np.linalg.solve(np.eye(size) - finite / above, np.ones((size, 1)))) + 0.5
+        ratios = inflated(gram @ v, 2 * size) / v
+        return np.fmin(inflated(np.sqrt(inflated(ratios.max(axis=(-1, -2))))), frobenius)
+
+
 def _is_lost(matrix: Ball) -> bool:
     return bool(matrix.rad.max() > np.abs(matrix.mid).max())
 
@@ -84,7 +101,7 @@ def radius_below(A: Array, bound: float) -> bool | None:
     (True, False)
     """
     size = len(A)
-    for bits in _PRECISIONS if size <= _LARGEST_ARB_RADIUS_TEST else _PRECISIONS[:1]:
+    for bits in _PRECISIONS if size <= _LARGEST_QUICK_IN_ARB else _PRECISIONS[:1]:
         for power in map(_enclosure, islice(_squares(A, 1.0, bound, bits), _MOST_SQUARINGS)):
             if _norm(power) < 1:
                 return True
@@ -132,13 +149,16 @@ def _series_at(A: Array, C: Array, scale: float, tol: float, bits: int) -> tuple
         if (theta := _norm(enclosed)) < 0.5:
             terms = _enclosure(rows)
             sizes = lengths(terms.magnitude)
-            if not np.isfinite(sizes.sum()):
+            with np.errstate(over="ignore"):
+                total = sizes.sum()
+            if not np.isfinite(total):
                 return None, bits > _FLOAT64
-            remainder = sizes.sum() * theta / (1 - theta)
+            remainder = total * theta / (1 - theta)
             if remainder <= tol / 8 or theta < 1e-300:
                 tails = inflated(np.append(np.cumsum(sizes[::-1])[::-1], 0) + remainder, 2 * count + 8)
                 kept = max(1, int(np.count_nonzero(tails[:-1] > tol)))
-                precise = lengths(terms.rad[:kept]).sum() <= max(8 * tol, 32 * EPS * tails[0])
+                share = 32 * EPS if len(C) <= _LARGEST_QUICK_IN_ARB else _ENOUGH_WHEN_LARGE
+                precise = lengths(terms.rad[:kept]).sum() <= max(8 * tol, share * tails[0])
                 return KrylovSeries(terms[:kept], tails[: kept + 1]), bool(precise)
         elif _is_lost(enclosed):
             return None, False

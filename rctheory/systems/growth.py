@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from rctheory.numerics.ball import Ball
-from rctheory.numerics.powers import radius_below
+from rctheory.numerics.powers import lengths, moduli_norms, radius_below
+from rctheory.numerics.rounding import inflated
 from rctheory.numerics.running_error import SLACK
 from rctheory.systems.formula import SmoothMap
 from rctheory.systems.manifolds import Manifold
@@ -30,8 +31,7 @@ class Growth:
     def from_slopes(cls, slopes: Array) -> Growth:
         """From entrywise bounds on Dψ over cells."""
         majorant = slopes.max(axis=0)
-        norm = min(np.linalg.norm(majorant, 2), np.linalg.norm(slopes, axis=(1, 2)).max())
-        return cls((float(norm) * SLACK,), majorant)
+        return cls((float(min(moduli_norms(majorant), lengths(lengths(slopes)).max())),), majorant)
 
     @classmethod
     def from_iterates(cls, psi: SmoothMap, manifold: Manifold) -> Growth:
@@ -47,7 +47,7 @@ class Growth:
             if not np.isfinite(product.rad).all():
                 break
             if k > 1:
-                norms.append(float(np.linalg.norm(product.magnitude, 2, axis=(1, 2)).max()) * SLACK)
+                norms.append(float(moduli_norms(product.magnitude).max()))
             if k >= 4 + 2 * _best_stride(norms):
                 break
         return cls(tuple(norms), one_step.majorant)
@@ -77,12 +77,12 @@ class Growth:
         if self.majorant is None or rate >= self._rate_from_norms:
             early = self.norms[: _best_stride(self.norms) - 1]
             return max([1.0, *(norm / rate**k * SLACK for k, norm in enumerate(early, 1))])
-        step = self.majorant / rate
+        step = inflated(self.majorant / rate, 1)
         powers = np.eye(len(step))[None]
-        while np.linalg.norm(step) > 0.99:
-            powers = np.concatenate([powers, powers @ step])
-            step = step @ step
-        return float(np.linalg.norm(powers, 2, axis=(1, 2)).max()) * (1 + 1e-6)
+        while moduli_norms(step) > 1:
+            powers = np.concatenate([powers, inflated(powers @ step, 2 * len(step))])
+            step = inflated(step @ step, 2 * len(step))
+        return float(moduli_norms(powers).max())
 
 
 def _best_stride(norms: tuple[float, ...] | list[float]) -> int:

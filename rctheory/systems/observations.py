@@ -108,7 +108,9 @@ class TrigObservation(Observation):
         largest_angle = 3.2 * np.abs(self.frequencies).sum(axis=1) + np.abs(self.phases)
         relative = roundoff(dtype) * ((dimension + 2) * largest_angle + LIBRARY_ERROR + terms + 2)
         lengths = np.linalg.norm(self.frequencies, axis=1)
-        sizes = [np.abs(self.amplitudes) * lengths**k * SLACK for k in range(HIGHEST_BOUNDED_ORDER + 1)]
+        products = (np.abs(self.amplitudes) * lengths**k * SLACK for k in range(HIGHEST_BOUNDED_ORDER + 1))
+        # A subnormal product is rounded by more than any relative slack.
+        sizes = [np.where(size > 0, np.nextafter(size, np.inf), 0.0) for size in products]
         return Bounds([size.sum() for size in sizes], [size @ relative + terms * 1e-320 for size in sizes])
 
     def to_dict(self) -> dict[str, Any]:

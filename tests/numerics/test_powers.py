@@ -43,7 +43,7 @@ def test_a_radius_at_the_bound_is_never_below_it():
 
 
 def test_large_matrices_are_tried_in_float64_only(monkeypatch):
-    monkeypatch.setattr(powers, "_LARGEST_ARB_RADIUS_TEST", 5)
+    monkeypatch.setattr(powers, "_LARGEST_QUICK_IN_ARB", 5)
     assert radius_below(hidden_triangular([0.875] * 6, 64), 0.9) is None
     assert radius_below(hidden_triangular([0.875] * 5, 64), 0.9) is True
     assert radius_below(np.eye(6) / 2, 0.9) is True
@@ -87,6 +87,28 @@ def test_terms_are_enclosed_and_tails_are_bounded_tightly(A, scale, tol):
     assert (found.tails <= tails * (1 + 1e-9) + tol).all()
     assert found.tails[-1] <= tol < found.tails[-2]
     assert found.terms.rad.sum() <= 16 * tol + 1e-13 * found.tails[0]
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1.0, 1e100])
+def test_norms_of_moduli_are_tight_upper_bounds(scale):
+    rng = np.random.default_rng(0)
+    stack = rng.random((30, 3, 3)) * (rng.random((30, 3, 3)) < 0.5)
+    stack = np.concatenate([stack, [np.eye(3), np.diag([2, 1, 0]), np.eye(3, k=1), np.zeros((3, 3))]]) * scale
+    for matrix, bound in zip(stack, powers.moduli_norms(stack), strict=True):
+        exact = max(mp.svd_r(mp.matrix(matrix.tolist()), compute_uv=False))
+        assert exact <= bound <= exact * (2 if scale < 1 else 1 + 1e-10) + 1e-300
+
+
+@pytest.mark.parametrize("entry", [1e200, np.inf])
+def test_norms_of_moduli_survive_overflow(entry):
+    assert powers.moduli_norms(np.array([[entry, entry], [0, 1]])) >= entry * np.sqrt(2)
+
+
+def test_a_large_matrix_is_not_sent_to_arb_for_the_last_digits(monkeypatch):
+    monkeypatch.setattr(powers, "arb_mat", None)
+    A = np.random.default_rng(0).standard_normal((320, 320)) * 0.02
+    found = krylov_series(A, np.ones(320), 1.0, 1e-13)
+    assert found.tails[-1] <= 1e-13 < powers.lengths(found.terms.rad).sum() < 1e-7
 
 
 def test_a_nilpotent_series_ends():
