@@ -16,7 +16,7 @@ from rctheory.systems.observations import Observation
 from rctheory.systems.periodic import OrbitSearch, find_orbits
 from rctheory.systems.system import Census, System
 from rctheory.systems.tracing import VARIABLES, to_tree, trace, without_wrapping
-from rctheory.validation import Array, whole_number
+from rctheory.validation import whole_number
 
 MAX_PERIOD = 200
 
@@ -46,8 +46,10 @@ def from_formula(forward: Callable[..., Any], *, name: str | None = None, max_pe
 
 def from_expressions(expressions: Sequence[sympy.Expr], name: str, max_period: int) -> System:
     max_period = whole_number("max_period", max_period, least=0, most=MAX_PERIOD)
+    if not (isinstance(name, str) and name.isprintable()):
+        raise ValueError(f"name must be one line of text, not {name!r:.60}")
     phi = _formula(len(expressions), expressions)
-    degree = round(np.linalg.det(_winding("forward", phi)))
+    degree = int(_winding("forward", phi).det())
     phi.bounds(np.float64)
     if abs(degree) != 1:
         raise ValueError(f"forward is not a diffeomorphism: its degree is {degree}, not ±1")
@@ -82,7 +84,7 @@ class FormulaObservation(Observation):
             raise ValueError(f"observation must return one number, not {len(expressions)}")
         self.formula = _formula(len(variables), expressions)
         self.manifold = self.formula.manifold
-        if _winding("observation", self.formula).any():
+        if any(_winding("observation", self.formula)):
             raise ValueError("observation is not periodic: it grows by a multiple of 2π with each turn")
         self.bounds(np.float64)
 
@@ -104,9 +106,9 @@ def _formula(dimension: int, expressions: Sequence[sympy.Expr]) -> Formula:
     return formula
 
 
-def _winding(name: str, formula: Formula) -> Array:
+def _winding(name: str, formula: Formula) -> sympy.Matrix:
     """How many turns each output makes when one input makes one, shown exactly."""
-    turns = np.empty((len(formula.expressions), len(formula.variables)))
+    turns = sympy.zeros(len(formula.expressions), len(formula.variables))
     for row, column in np.ndindex(turns.shape):
         expression, angle = formula.expressions[row], formula.variables[column]
         shifted = expression.subs(angle, angle + 2 * sympy.pi)
@@ -117,7 +119,7 @@ def _winding(name: str, formula: Formula) -> Array:
                 f"{expression.evalf(6)} by something other than whole turns. Angles are in radians, and "
                 "inside sin and cos each needs a whole coefficient"
             )
-        turns[row, column] = int(change)
+        turns[row, column] = change
     return turns
 
 

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 import sympy
 
-from rctheory.systems.program import FUNCTIONS
+from rctheory.systems.program import FUNCTIONS, enclose
 
 MAX_DIMENSION = 4
 VARIABLES = sympy.symbols("x y z w", real=True)
 _MAX_DEPTH = 100
-_MAX_EXPONENT = 1000
+_MAX_BITS = 2**17
 _NODES: dict[str, Any] = {"+": sympy.Add, "*": sympy.Mul, "**": sympy.Pow} | FUNCTIONS
 
 
@@ -122,6 +122,19 @@ def to_tree(node: sympy.Expr) -> Any:
     return [name, *map(to_tree, node.args)]
 
 
+def _bits(name: str, arguments: list[sympy.Expr]) -> float:
+    """About how long the numbers can get when SymPy builds this node, which it does exactly."""
+    numbers = sympy.Tuple(*arguments).atoms(sympy.Rational)
+    longest = max((max(abs(number.p), number.q).bit_length() for number in numbers), default=2)
+    if name not in ("**", "exp") or not arguments:
+        return longest
+    # Only the constant part of an exponent and the multiples of logarithms become powers of numbers.
+    terms = [term for term in sympy.Add.make_args(arguments[-1]) if term.is_number or term.has(sympy.log)]
+    factors = [term if term.is_number else term.as_independent(*VARIABLES)[0] for term in terms]
+    factors += [term.as_coeff_Mul()[0] for term in terms]
+    return longest * max((float(enclose(factor, {}).abs_upper()) for factor in factors), default=1)
+
+
 def from_tree(tree: Any, depth: int = 0) -> sympy.Expr:
     """The inverse of ``to_tree``. It builds nodes from a fixed table and evaluates no text."""
     atoms = {str(atom): atom for atom in (*VARIABLES, sympy.pi, sympy.E)}
@@ -132,6 +145,7 @@ def from_tree(tree: Any, depth: int = 0) -> sympy.Expr:
             return sympy.Rational(int(numerator), int(denominator))
         case [str(name), *branches] if name in _NODES and depth < _MAX_DEPTH:
             arguments = [from_tree(branch, depth + 1) for branch in branches]
-            if name != "**" or not (arguments[-1].is_number and abs(arguments[-1]) > _MAX_EXPONENT):
+            if _bits(name, arguments) <= _MAX_BITS:
                 return _NODES[name](*arguments)
+            raise ValueError(f"formula holds {str(tree)[:60]}, whose numbers are too large")
     raise ValueError(f"formula holds {str(tree)[:60]}, which is not a known expression")

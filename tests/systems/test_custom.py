@@ -90,6 +90,7 @@ def test_multipliers_that_may_repeat_are_undecided():
         (lambda x: x + (1 + 1e-12) * np.sin(x + 0.1), "not a diffeomorphism"),
         (lambda x: 2 * x, "degree is 2"),
         (lambda x, y: (x, np.sin(y)), "degree is 0"),
+        (lambda x, y: (10**9 * x + (10**9 + 1) * y, (10**9 - 2) * x + (10**9 - 1) * y), "degree is 2,"),
         (lambda x: x + np.sin(x / 2) / 10, "not periodic in argument 1"),
         (lambda x, y: (x, y + 0.1 * np.sin(2 * np.pi * y)), "not periodic in argument 2"),
         (lambda x: 1.000001 * x, "not periodic"),
@@ -133,9 +134,28 @@ def test_an_observation_must_be_periodic(function):
         rc.FormulaObservation(function)
 
 
+def test_the_slope_of_a_subnormal_wave_is_not_rounded_down():
+    assert rc.TrigObservation([[1, 1]], [5e-324], [0]).bounds(np.float64).size[1] / 5e-324 >= np.sqrt(2)
+
+
+NINE, THOUSAND, HUGE = (["/", digits, "1"] for digits in ("9", "1000", "9" * 12))
+
+
 @pytest.mark.parametrize(
-    "tree", ["__import__('os')", ["Lambda", "x"], ["**", ["/", "9", "1"], ["/", "9" * 12, "1"]], 7, ["sin"]]
+    "tree",
+    [
+        ["**", NINE, HUGE],
+        ["**", ["**", ["**", NINE, THOUSAND], THOUSAND], THOUSAND],
+        ["exp", ["+", "x", ["*", HUGE, ["log", NINE]]]],
+        ["sin", ["exp", ["exp", ["exp", NINE]]]],
+    ],
 )
+def test_stored_formulas_cannot_ask_for_huge_numbers(tree):
+    with pytest.raises(ValueError, match="too large"):
+        rc.systems.from_dict({"name": "stored", "forward": [tree], "max_period": 1})
+
+
+@pytest.mark.parametrize("tree", ["__import__('os')", ["Lambda", "x"], 7, ["sin"], ["exp"], ["**", "x"]])
 def test_stored_formulas_are_never_evaluated(tree):
     with pytest.raises(ValueError, match=r"not a known expression|malformed"):
         rc.systems.from_dict({"name": "stored", "forward": [tree], "max_period": 1})
