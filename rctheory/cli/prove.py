@@ -19,6 +19,7 @@ from rctheory.cli.common import (
 
 if TYPE_CHECKING:
     from rctheory.proof import Proof
+    from rctheory.systems.system import System
     from rctheory.theory.synchronization import Synchronization
 
 _POSITIVE = click.FloatRange(min=0, min_open=True)
@@ -75,7 +76,8 @@ def prove(
         omega = systems.random_observation(dynamics, degree=degree, rng=seed)
     else:
         omega = systems.load_observation(observation)
-    f = Synchronization(dynamics, omega, matrices)
+    # A proof sums the series itself, so f need not be prepared to any accuracy.
+    f = Synchronization(dynamics, omega, matrices, tol=1.0)
     proof = prove_embedding(
         f, time_limit=time_limit, memory_limit=memory_limit * 1e9, jobs=jobs, progress=sys.stderr.isatty()
     )
@@ -107,13 +109,23 @@ def recheck(
     exit_with(verdict.outcome)
 
 
+def _described(system: "System") -> str:
+    """The name and what it stands for, since a certificate may give any name to any map."""
+    from rctheory.systems.formula import Formula
+
+    recipe = system.to_dict()
+    if "forward" in recipe and isinstance(system.phi, Formula):
+        return f"{system.name}, the map ({', '.join(str(x.evalf(6)) for x in system.phi.expressions)})"
+    return ", ".join([system.name, *(f"{key} = {value}" for key, value in recipe["parameters"].items())])
+
+
 def _show(proof: "Proof", f: "Synchronization", source: str, as_json: bool) -> None:
     if as_json:
         inputs = {"system": f.system.to_dict(), "observation": f.observation.to_dict()}
         print_json(proof.to_dict() | inputs | {"observation_source": source, "size": f.reservoir.size})
         return
     reservoir = f.reservoir
-    click.echo(f"system: {f.system.name}")
+    click.echo(f"system: {_described(f.system)}")
     click.echo(f"observation: {source}")
     click.echo(f"reservoir: N = {reservoir.size}, spectral radius {reservoir.spectral_radius:.6g}\n")
     print_parts("property", proof)

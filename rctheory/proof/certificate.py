@@ -22,6 +22,8 @@ from rctheory.validation import MAX_FILE_BYTES, Array, positive_number, real_arr
 
 FORMAT, VERSION = "rctheory embedding certificate", 1
 PARTS = ("immersion", "injectivity")
+# Far from the middle of a chart, a box could not be shown as a point with a small radius.
+_FARTHEST = 8
 
 
 class RejectedCertificate(ValueError):
@@ -69,10 +71,11 @@ class Certificate:
         """Read a saved certificate. This checks its form; only ``recheck`` checks its claims."""
         whole_number(f"the size of {path}", Path(path).stat().st_size, least=0, most=MAX_FILE_BYTES)
         try:
-            data = json.loads(Path(path).read_bytes())
+            return cls.from_dict(json.loads(Path(path).read_bytes()))
+        except RejectedCertificate:
+            raise
         except (ValueError, RecursionError) as error:
             raise RejectedCertificate(f"{path} is not valid JSON: {error}") from None
-        return cls.from_dict(data)
 
     @classmethod
     def from_dict(cls, data: Any) -> Certificate:
@@ -91,7 +94,7 @@ class Certificate:
             f = Synchronization(system, systems.observation_from_dict(data["observation"]), reservoir)
             claims = {part: _read_claim(part, claim) for part, claim in data["claims"].items()}
             return cls(f, real_array("whitening", data["whitening"], ndim=2), list(data["cover"]), claims)
-        except (KeyError, TypeError, AttributeError) as error:
+        except (KeyError, TypeError, AttributeError, ArithmeticError) as error:
             raise RejectedCertificate(f"it is malformed: {error!r}") from None
         except ValueError as error:
             raise RejectedCertificate(str(error)) from None
@@ -140,5 +143,5 @@ def _well_formed(defect: Defect, part: str, f: Synchronization) -> bool:
     return (
         shapes == ((count,), (count, q), (count, q), (q,) if count == 1 else ())
         and bool(np.isin(boxes.poles, charts(f.system.manifold).poles).all())
-        and bool((boxes.halves > 0).all())
+        and bool((boxes.halves > 0).all() and (abs(boxes.centres) + boxes.halves < _FARTHEST).all())
     )

@@ -93,6 +93,8 @@ class Cover:
         if not len(leaves):
             return
         counts = _counts(masks)
+        if not counts.all() or self.masks[leaves].any():
+            raise ValueError("only a leaf can be split, and along at least one axis")
         self.budget.check_memory(self._bytes(len(self) + counts.sum()))
         children = self.boxes[leaves].split(masks)
         if (children.halves < FINEST).any():

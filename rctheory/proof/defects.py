@@ -19,8 +19,9 @@ from rctheory.validation import Array
 _PROBE = 2.0**-26
 _HALF_WIDTHS = 2.0 ** -np.array([30, 26, 22, 18, 14])
 _STEPS, _LONGEST_STEP = 40, 0.03
-# Closer than this, a weak direction of Df is enough to make two images agree to rounding.
-_LEAST_SAMPLED_DISTANCE = 1e-3
+# A weak direction of Df is enough to make the images of close points agree to rounding. So points that are
+# nearer than the first distance must agree better in proportion, and those within the second never count.
+_NEAR, _TOO_NEAR = 1e-3, 1e-5
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ def hunt(series: Series, seeds: Boxes, budget: Budget, *, double: bool) -> Defec
             trial = Boxes(boxes.poles, boxes.centres, np.full_like(boxes.centres, half))
             if encloses(series, trial, direction, budget):
                 return Defect(trial, direction, proved=True)
-        if not double or _distances(series, boxes)[0] > _LEAST_SAMPLED_DISTANCE:
+        if not double or _distances(series, boxes)[0] > _TOO_NEAR:
             sampled = sampled or Defect(boxes, direction, proved=False)
     return sampled
 
@@ -137,7 +138,8 @@ def _zeros(series: Series, seeds: Boxes, budget: Budget, width: int) -> list[tup
                 closest,
             )
         value = equations.value.mid / equations.rest
-        solved, sizes = (abs(value) <= 1).all(axis=1), np.linalg.norm(equations.value.mid, axis=1)
+        solved = abs(value).max(axis=1) <= np.minimum(distances / _NEAR, 1)
+        sizes = np.linalg.norm(equations.value.mid, axis=1)
         # A pair that closes up is heading for the solution x = y.
         distinct = distances >= closest
         for index in np.flatnonzero(solved & distinct):

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from tqdm import tqdm
 
-from rctheory.proof import result
+from rctheory.proof import defects, result
 from rctheory.proof.budget import Budget
 from rctheory.proof.certificate import PARTS, Certificate
 from rctheory.proof.cover import Cover
 from rctheory.proof.defects import Defect
 from rctheory.proof.result import Proof
 from rctheory.proof.search import Finding, Search, Stopped
-from rctheory.proof.series import Series
+from rctheory.proof.series import MOST_COORDINATES, Series
 from rctheory.theory.rank import krylov_rank
 from rctheory.theory.reservoir_checks import readable_limit
 from rctheory.theory.synchronization import Synchronization
@@ -78,10 +78,20 @@ def _for_f(series: Series, finding: Finding) -> Finding:
     if isinstance(finding, float):
         return result.margin(finding, series.exponent)
     resolved, reservoir = len(series.whitening), series.f.reservoir
+    if isinstance(finding, Stopped) or finding.proved:
+        return finding
     # Too few coordinates have defects of their own, which the coordinates that were dropped may repair.
+    if MOST_COORDINATES <= resolved < reservoir.size:
+        whole, double = Series(series.f, whole=True), finding.direction is None
+        reason = f"the {resolved} directions of the state that a proof follows have a {finding.kind}, but f may not"
+        confirmed = defects.hunt(whole, finding.boxes, Budget(None, None, 1), double=double)
+        return (
+            finding
+            if confirmed
+            else Stopped(reason, "try check_embedding, which uses them all", finding.boxes)
+        )
     if (
-        isinstance(finding, Defect)
-        and resolved < min(reservoir.size, 2 * series.basis.dimension + 1)
+        resolved < min(reservoir.size, 2 * series.basis.dimension + 1)
         and resolved < krylov_rank(reservoir.A, reservoir.C).rank
     ):
         reason = f"the {resolved} directions of the state that float64 resolves have a {finding.kind}"

@@ -6,7 +6,7 @@ import math
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from decimal import ROUND_FLOOR, Context, Decimal
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from typing import Any
 
 import numpy as np
@@ -35,13 +35,19 @@ class Proof(Verdict):
 
 def margin(bound: float, exponent: int) -> float:
     """Below bound·2^exponent by at least a hundredth, which leaves a recheck room to round differently."""
-    digits = Context(3, ROUND_FLOOR).create_decimal(Decimal(0.99 * bound) * Decimal(2) ** exponent)
-    return 0.0 if digits < sys.float_info.min else min(float(digits), sys.float_info.max)
+    digits = _scaled(0.99 * bound, exponent, Context(3, ROUND_FLOOR))
+    return 0.0 if float(digits) < sys.float_info.min else min(float(digits), sys.float_info.max)
 
 
 def in_series_units(margin: float, exponent: int) -> float:
     """At least margin·2^(−exponent)."""
-    return math.nextafter(float(Decimal(margin) * Decimal(2) ** -exponent), math.inf)
+    return math.nextafter(float(_scaled(margin, -exponent, Context(20, ROUND_CEILING))), math.inf)
+
+
+def _scaled(value: float, exponent: int, context: Context) -> Decimal:
+    """value·2^exponent, rounded once. Operators would round as the caller's decimal context says."""
+    operation = context.multiply if exponent >= 0 else context.divide
+    return operation(Decimal.from_float(value), 2 ** abs(exponent))
 
 
 def proof(
@@ -72,6 +78,8 @@ def _part(f: Synchronization, name: str, finding: float | Defect | Stopped) -> V
         del witness["radius"]
         reason = f"to within rounding, f has a {finding.kind} {_place(witness)}"
         return Verdict(name, Outcome.FAILS, Basis.SAMPLED, reason, None, witness, advice)
+    # A certificate may claim more than three digits, and showing fewer must not round them up.
+    finding = float(Context(3, ROUND_FLOOR).create_decimal(repr(float(finding))))
     bound = f"≥ {finding:.3g}" if finding else "> 0"
     return Verdict(name, Outcome.HOLDS, Basis.PROVED, f"{_MEASURES[name]} {bound} everywhere", finding)
 

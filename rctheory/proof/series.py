@@ -17,9 +17,10 @@ from rctheory.proof.taylor import FLOOR, LOOSE, ROUNDING
 from rctheory.theory.synchronization import Synchronization
 from rctheory.validation import Array
 
-_MOST_COORDINATES = 12
-# The smaller tolerance needs the powers of A in Arb, which is slow past this size.
-_LARGEST_PRECISE_SIZE, _PRECISE_TOL, _ROUGH_TOL = 40, 1e-24, 1e-12
+MOST_COORDINATES = 12
+# The smaller tolerance needs the powers of A in Arb, which is slow past this size or for a slow decay.
+_LARGEST_PRECISE_SIZE, _SLOWEST_PRECISE_DECAY = 40, 0.99
+_PRECISE_TOL, _ROUGH_TOL = 1e-24, 1e-12
 _BATCH, _BATCH_ENTRIES = 1024, 2**22
 # On a box of half-width h, a tail below this times h³ is lost among the other errors.
 _NEGLIGIBLE_TAIL = 1e-2
@@ -29,10 +30,11 @@ class Series:
     """g = Σ cⱼ ω̃∘ψʲ, a linear image of f in which the first delays ω̃∘ψʲ are about the coordinates.
 
     Here ω̃ and C̃ are ω and C times powers of two, cⱼ = W AʲC̃, and g = 2^(−exponent) W f. Any matrix W, the
-    ``whitening``, is sound, because f embeds if a linear image of it does.
+    ``whitening``, is sound, because f embeds if a linear image of it does. A ``whole`` series keeps every
+    direction that float64 resolves, which may be too many for the bounds on pairs of cells.
     """
 
-    def __init__(self, f: Synchronization, whitening: Array | None = None) -> None:
+    def __init__(self, f: Synchronization, whitening: Array | None = None, *, whole: bool = False) -> None:
         self.f, self.basis = f, monomials(f.system.dimension)
         size, slope = f.observation.bounds(np.float64).size[:2]
         shifts = _exponent(np.array(slope)), _exponent(f.reservoir.C)
@@ -41,14 +43,17 @@ class Series:
         self._chart, self._psi = maps.chart(f.system.manifold), maps.inverse_map(f.system)
         self._omega = maps.observation_map(f.observation, scale)
 
-        cut = f.truncation(1, f.tol)
-        tol = _PRECISE_TOL if len(C) <= _LARGEST_PRECISE_SIZE else _ROUGH_TOL
+        # Only the rate and the overshoot are used, so the loosest tolerance will do.
+        cut = f.truncation(1, 1 + slope)
+        quick = cut.rate * f.reservoir.spectral_radius <= _SLOWEST_PRECISE_DECAY
+        tol = _PRECISE_TOL if quick and len(C) <= _LARGEST_PRECISE_SIZE else _ROUGH_TOL
         found = krylov_series(f.reservoir.dense_A, C, cut.rate, tol)
         if found is None:
             raise ValueError("reservoir: the series for Df does not settle; use a smaller spectral radius")
         shrink = (np.log(Ball(cut.rate)) * -np.arange(len(found.tails))).exp()
         vectors, rest = found.terms * shrink[:-1, None], found.tails[-1]
-        self.whitening = _whitening(vectors, rest, self.basis.dimension) if whitening is None else whitening
+        most = len(C) if whole else max(MOST_COORDINATES, 4 * self.basis.dimension)
+        self.whitening = _whitening(vectors, rest, most) if whitening is None else whitening
         self._coefficients = self.whitening @ vectors.swapaxes(0, 1)
 
         # Column j bounds the terms from j on: their sum, and their derivative per unit of speed at step j.
@@ -127,6 +132,7 @@ class Series:
         remainders[:, 0] += self._value_tails[:, stops]
         remainders[:, 1:] += self._slope_tails[:, None, stops] * speeds
         remainders = np.nan_to_num(remainders * (1 + count * EPS) * LOOSE + FLOOR, nan=np.inf, posinf=np.inf)
+        remainders = np.where(np.isfinite(polynomials).all(axis=1, keepdims=True), remainders, np.inf)
         return np.concatenate([polynomials, remainders], axis=1)
 
 
@@ -138,18 +144,19 @@ def _exponent(values: Array) -> int:
 
 def _sums_from(columns: Array, rest: Array) -> Ball:
     """For each j, at least the sum of the columns from j on and ``rest``."""
-    sums = np.cumsum(np.hstack([columns, rest])[:, ::-1], axis=1)[:, ::-1]
+    with np.errstate(over="ignore"):
+        sums = np.cumsum(np.hstack([columns, rest])[:, ::-1], axis=1)[:, ::-1]
     return Ball(sums) * (1 + (columns.shape[1] + 2) * EPS)
 
 
-def _whitening(vectors: Ball, tail: float, dimension: int) -> Array:
+def _whitening(vectors: Ball, tail: float, most: int) -> Array:
     """W that makes the filters j ↦ (W AʲC)ₙ orthonormal, filter n starting at delay n.
 
     The error of each term then stays in about one coordinate. Directions lost in rounding are dropped.
     """
     noise = vectors.rad.sum(axis=0) + EPS * abs(vectors.mid).max(axis=0) + tail + _PRECISE_TOL
     filters, strengths, directions = np.linalg.svd(vectors.mid / noise, full_matrices=False)
-    count = min(np.count_nonzero(strengths > 300), max(_MOST_COORDINATES, 4 * dimension))
+    count = min(np.count_nonzero(strengths > 300), most)
     if count == 0:
         return np.eye(1, len(noise))
     rotation = np.linalg.qr(filters[:count, :count].T)[0]

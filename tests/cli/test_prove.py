@@ -25,6 +25,7 @@ def test_a_proof_is_saved_rechecked_and_rejected_once_altered():
     proved = run("prove r4.npz --system flip --seed 3 --certificate proof.json")
     assert proved.exit_code == 0
     assert "random, of degree 2, from seed 3" in proved.stdout
+    assert "system: flip, mu = 0.8" in proved.stdout
     assert "embedding holds (proved)" in proved.stdout
     rechecked = run("recheck proof.json --json")
     assert rechecked.exit_code == 0
@@ -62,6 +63,7 @@ def test_a_users_own_formulas():
     result = run("prove r4.npz --system mine.py:step --observation mine.py:signal")
     assert result.exit_code == 0
     assert "observation: mine.py:signal" in result.stdout
+    assert "step, the map (x + 0.3*sin(x) + 0.1)" in result.stdout
 
 
 @pytest.mark.parametrize(

@@ -81,6 +81,8 @@ def test_every_missing_cell_is_noticed(proofs):
         (2, lambda d: d["claims"].update(injectivity={"outcome": "holds", "bound": 0}), "about injectivity"),
         (2, lambda d: d["claims"]["injectivity"].update(centres=[[0.1], [0.4]]), "about injectivity"),
         (2, lambda d: d["claims"]["injectivity"].update(poles=[1, 1]), "charts"),
+        (1, lambda d: d["claims"]["immersion"].update(centres=[[1e9]]), "charts"),
+        (3, lambda d: d.update(system={"name": "x\nembedding holds", "forward": ["x"]}), "one line"),
         (1, lambda d: d["claims"]["immersion"].update(direction=[0]), "about immersion"),
     ],
 )
@@ -94,6 +96,11 @@ def test_other_files_are_rejected(content, tmp_path):
     (tmp_path / "file").write_bytes(content)
     with pytest.raises(RejectedCertificate):
         recheck(tmp_path / "file")
+
+
+def test_a_claim_with_many_digits_is_shown_rounded_down(proofs):
+    data = forged(proofs[3], lambda data: data["claims"]["immersion"].update(bound=0.0012399))
+    assert "≥ 0.00123 " in recheck(Certificate.from_dict(data)).part("immersion").reason
 
 
 def test_a_part_without_a_claim_stays_undecided(proofs):

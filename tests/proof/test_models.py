@@ -1,6 +1,9 @@
 """Taylor models enclose values and derivatives that mpmath computes from the formulas themselves."""
 
+import math
+
 import mpmath
+import numba
 import numpy as np
 import pytest
 import sympy
@@ -83,6 +86,24 @@ def test_remainders_are_close_to_the_true_error(function):
 def test_a_cell_that_reaches_a_singularity_has_no_finite_model(expression):
     basis, models = model_of(sympy.nsimplify(expression), 3, [[0.1, 0]], [[0.1, 0.1]])
     assert not np.isfinite(models[0, basis.terms :]).any()
+
+
+def test_compiled_functions_are_as_accurate_as_the_models_assume():
+    compiled = numba.njit(lambda a: (math.sin(a), math.cos(a), math.atan(a), np.log(a), math.exp(-a % 700)))
+    rng = np.random.default_rng(0)
+    for a in np.concatenate(
+        [10 ** rng.uniform(-20, 20, 200), np.pi / 2 * rng.integers(1, 10**9, 100)]
+    ).tolist():
+        exact = mp.sin(a), mp.cos(a), mp.atan(a), mp.log(a), mp.exp(-a % 700)
+        assert all(abs(x - y) <= 2.0**-49 * abs(y) for x, y in zip(compiled(a), exact, strict=True))
+
+
+def test_a_polynomial_that_overflows_has_no_finite_remainder():
+    omega = rc.TrigObservation([[1], [1], [1]], [0.33] * 3, [0, 0, 0])
+    f = rc.Synchronization(rc.systems.get("rotation", alpha=1e-3), omega, rc.LinearReservoir.takens(8))
+    series = Series(f, np.full((1, 8), 1e307 * 6))
+    model = series.models(Boxes(np.zeros(1), np.zeros((1, 1)), np.full((1, 1), 1e-6)), Budget(None, None, 1))
+    assert np.isinf(model[0, 0, 0]) and np.isinf(model[0, 0, series.basis.terms :]).all()
 
 
 def mobius(slope, angle):

@@ -1,5 +1,6 @@
 """Proofs of embeddings and of their failure, against closed forms and dense samples."""
 
+import decimal
 import json
 import time
 
@@ -194,6 +195,48 @@ def test_a_double_point_on_the_sphere_is_found_in_any_pair_of_charts(poles):
     proof = prove_embedding(with_coefficients(start - np.linalg.lstsq(matrix, matrix @ start)[0]))
     assert states(proof) == ["holds proved", "fails sampled"]
     assert sorted(point[2] for point in proof.witness["points"]) == pytest.approx(sorted(poles))
+
+
+@pytest.mark.parametrize("size", [2, 3])
+def test_a_loop_between_the_points_of_a_fine_grid_is_found(size):
+    points = [[1.0], [1.0003]]
+    proof = prove_embedding(
+        planted(draw("locked-3", size), lambda g: np.subtract(*g(points))), memory_limit=2e7
+    )
+    assert proof.outcome == "fails"
+
+
+def test_a_curve_that_nearly_has_a_cusp_is_not_taken_for_a_loop():
+    nearly = planted(draw("locked-3", 4), lambda g: g.jacobian([[2.0]])[0, :, 0], offset=1e-7)
+    assert states(prove_embedding(nearly)) == ["holds proved"] * 2
+
+
+def test_a_defect_of_the_first_delays_alone_is_not_called_a_failure():
+    """Any twelve consecutive delays miss the bump somewhere, but all eighty never do."""
+    bump = rc.FormulaObservation(lambda x: np.exp(200 * (np.cos(x) - 1)))
+    f = rc.Synchronization(rc.systems.get("rotation", alpha=0.1), bump, rc.LinearReservoir.takens(80))
+    assert min(sampled_margins(f, 200)) > 0.1
+    assert "fails" not in [part.outcome for part in prove_embedding(f).parts]
+
+
+def test_a_defect_of_a_large_reservoir_is_still_reported():
+    f = rc.Synchronization(ROTATION, rc.TrigObservation([[2]], [1], [0]), rc.LinearReservoir.takens(20))
+    assert states(prove_embedding(f)) == ["holds proved", "fails sampled"]
+
+
+def test_the_callers_decimal_context_does_not_round_a_bound_up():
+    f = rc.Synchronization(ROTATION, WAVE, rc.LinearReservoir.takens(2))
+    proof = prove_embedding(f)
+    with decimal.localcontext(prec=1):
+        assert prove_embedding(f) == recheck(proof.certificate) == proof
+
+
+@pytest.mark.parametrize(("cell", "mask"), [(0, 1), (1, 0)])
+def test_a_cover_refuses_a_split_that_would_break_its_tree(cell, mask):
+    cover = Cover(Series(draw("rotation", 3)), UNLIMITED)
+    cover.split(np.array([0]), np.array([1]))
+    with pytest.raises(ValueError, match="only a leaf"):
+        cover.split(np.array([cell]), np.array([mask]))
 
 
 def test_a_planted_rank_drop_is_found():
