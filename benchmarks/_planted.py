@@ -1,6 +1,7 @@
 """Synchronizations that are not embeddings, by construction or by topology."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -44,13 +45,17 @@ def constrained(
     return observed(start - (1 - offset) * np.linalg.lstsq(matrix, matrix @ start)[0])
 
 
-def _any_draw(rng: np.random.Generator) -> rc.Synchronization:
-    return draw(rng.choice(CIRCLES if rng.random() < 0.85 else SURFACES), rng)
+def _any_draw(rng: np.random.Generator, transversal: bool = False) -> rc.Synchronization:
+    """With N = 2q a double point is transversal, so it survives the rounding of the coefficients."""
+    name = rng.choice(CIRCLES if rng.random() < 0.85 else SURFACES)
+    return draw(name, rng, 2 * rc.systems.get(name).dimension if transversal else None)
 
 
-def double_point(rng: np.random.Generator, offset: float = 0.0) -> rc.Synchronization:
+def double_point(
+    rng: np.random.Generator, offset: float = 0.0, transversal: bool = False
+) -> rc.Synchronization:
     """Two random points have the same image, up to the rounding of the observation's coefficients."""
-    f = _any_draw(rng)
+    f = _any_draw(rng, transversal)
     points = f.system.manifold.sample(2, rng=rng)
     return constrained(f, lambda g: np.subtract(*g(points)), rng, offset)
 
@@ -61,9 +66,9 @@ def rank_drop(rng: np.random.Generator) -> rc.Synchronization:
     return constrained(f, lambda g: g.jacobian(point)[0] @ direction, rng)
 
 
-def small_loop(rng: np.random.Generator) -> rc.Synchronization:
+def small_loop(rng: np.random.Generator, transversal: bool = False) -> rc.Synchronization:
     """A double point whose two points are closer than those of a grid of 10⁴."""
-    f = _any_draw(rng)
+    f = _any_draw(rng, transversal)
     manifold = f.system.manifold
     point, direction = manifold.sample(1, rng=rng), rng.standard_normal((1, manifold.dimension))
     step = (manifold.volume / 1e4) ** (1 / manifold.dimension) / 2 * direction / np.linalg.norm(direction)
@@ -104,9 +109,11 @@ def scalar_node(rng: np.random.Generator) -> rc.Synchronization:
 
 
 KINDS = {
-    "double point": (double_point, 330),
-    "rank drop": (rank_drop, 200),
-    "loop smaller than a grid of 10⁴": (small_loop, 200),
+    "double point": (double_point, 250),
+    "double point, N = 2q": (partial(double_point, transversal=True), 120),
+    "rank drop": (rank_drop, 160),
+    "loop smaller than a grid of 10⁴": (small_loop, 100),
+    "the same loop, N = 2q": (partial(small_loop, transversal=True), 100),
     "ripple that a grid of 10⁴ aliases away": (hidden_ripple, 10),
     "symmetric observation": (symmetric, 150),
     "N = q": (too_few_coordinates, 100),

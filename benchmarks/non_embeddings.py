@@ -11,6 +11,7 @@ import rctheory as rc
 from benchmarks._planted import KINDS, double_point
 from benchmarks.harness import duration
 
+SLOW = True
 _STATES = ("holds proved", "fails proved", "fails sampled", "undecided sampled")
 # The control shows that the planted cases are refused for their defect, and not for being close to one.
 _CONTROL = {"control: a double point pulled apart by 10⁻⁶": (partial(double_point, offset=1e-6), 50)}

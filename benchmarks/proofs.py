@@ -1,7 +1,6 @@
 """Proofs of embeddings on fresh random draws"""
 
 import time
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,8 +9,9 @@ import rctheory as rc
 from benchmarks._planted import CIRCLES, SURFACES, draw
 from benchmarks.harness import duration
 
-_DRAWS = dict.fromkeys(CIRCLES, 100) | dict.fromkeys(SURFACES, 20) | {"quarter-turn-3": 1}
-_SAMPLES = 4096
+SLOW = True
+_DRAWS = dict.fromkeys(CIRCLES, 100) | dict.fromkeys(SURFACES, 20) | {"quarter-turn-3": 3}
+_SAMPLES = {1: 2**12, 2: 2**14, 3: 2**16}
 
 
 def sampled_margins(f: rc.Synchronization, rng: np.random.Generator) -> np.ndarray:
@@ -19,7 +19,7 @@ def sampled_margins(f: rc.Synchronization, rng: np.random.Generator) -> np.ndarr
     from scipy.spatial import KDTree
 
     manifold = f.system.manifold
-    points = manifold.grid(_SAMPLES)
+    points = manifold.grid(_SAMPLES[manifold.dimension])
     points = manifold.move(points, np.tile(rng.uniform(-1, 1, manifold.dimension), (len(points), 1)))
     values = f(points)
     gaps, partners = KDTree(values).query(values, k=range(2, 18))
@@ -28,30 +28,23 @@ def sampled_margins(f: rc.Synchronization, rng: np.random.Generator) -> np.ndarr
 
 
 def _row(name: str, count: int, rng: np.random.Generator) -> str:
-    outcomes, times, ratios = Counter[str](), [], []
+    decided, times, rechecks, ratios = 0, [], [], []
     for _ in range(count):
         f = draw(name, rng, 10 if name == "quarter-turn-3" else None)
-        start = np.array([time.perf_counter(), time.process_time()])
-        proof = rc.prove_embedding(f, time_limit=600 if f.system.dimension == 3 else 60)
-        times.append([time.perf_counter(), time.process_time()] - start)
-        outcomes[f"{proof.outcome} {proof.basis}"] += 1
-        if proof.outcome == "holds":
+        start = time.process_time()
+        # No time limit, so that the outcomes do not depend on the load of the machine.
+        proof = rc.prove_embedding(f, time_limit=None, memory_limit=4e9 if f.system.dimension == 3 else 1e9)
+        times.append(time.process_time() - start)
+        decided += proof.basis == "proved"
+        if proof.outcome == "holds" and proof.certificate:
+            start = time.process_time()
+            rc.recheck(proof.certificate)
+            rechecks.append(time.process_time() - start)
             ratios.append(sampled_margins(f, rng) / [part.margin for part in proof.parts])
-    decided = outcomes["holds proved"] + outcomes["fails proved"]
-    seconds = [*np.median(times, axis=0), np.max(times, axis=0)[0]]
-    slack = (
-        ["{:.0f}×, {:.0f}×".format(*np.median(ratios, axis=0)), f"{np.min(ratios):.1f}×"]
-        if ratios
-        else ["", ""]
-    )
-    cells = [
-        f"`{name}`",
-        count,
-        decided,
-        *map(duration, seconds),
-        *slack,
-        np.count_nonzero(np.less(ratios, 1)),
-    ]
+    cells = [f"`{name}`", count, decided, duration(np.median(times)), duration(max(times))]
+    if ratios:
+        slack = "{:.0f}×, {:.0f}×".format(*np.median(ratios, axis=0))
+        cells += [duration(np.median(rechecks)), slack, f"{np.min(ratios):.1f}×", np.less(ratios, 1).sum()]
     return f"| {' | '.join(map(str, cells))} |"
 
 
@@ -60,7 +53,7 @@ def lines(seed: int, draws: dict[str, int]) -> Iterator[str]:
     rc.prove_embedding(draw("rotation", rng))
     yield f"Seed {seed}.\n"
     yield (
-        "| system | draws | decided by proof | median wall | median CPU | longest wall "
+        "| system | draws | decided by proof | median CPU | longest CPU | recheck, median "
         "| sampled over proved, median | least | bounds contradicted |"
     )
     yield "|---|--:|--:|--:|--:|--:|--:|--:|--:|"
