@@ -1,5 +1,6 @@
 """The hunt for distinct points of a trajectory that share an image."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -44,23 +45,25 @@ def return_gaps(sampled: SampledMap, rows: Indices) -> Array:
     """How near the image of each row the trajectory comes on its other visits to the same place."""
     arrives, leaves, _ = sampled.passage(rows)
     others = np.arange(0, len(sampled.points), len(sampled.points) // _MOST_ROWS + 1)
-    gaps = _squared_distances(sampled.images[rows], sampled.images[others])
-    gaps[_squared_distances(sampled.points[rows], sampled.points[others]) >= FAR**2] = np.inf
-    gaps[(arrives[:, None] <= others) & (others <= leaves[:, None])] = np.inf
-    times = others[gaps.argmin(axis=1)].astype(float)
+    to_points = _squared_distances(sampled.points[others])
+    times, returns = np.zeros(len(rows)), np.zeros(len(rows), bool)
+    for index, row in enumerate(rows):
+        near = others[to_points(sampled.points[[row]])[0] < FAR**2]
+        if len(visits := near[(near < arrives[index]) | (near > leaves[index])]):
+            times[index] = visits[norm(sampled.images[visits] - sampled.images[row]).argmin()]
+            returns[index] = True
     for _ in range(3 if sampled.is_flow else 0):
         position, velocity = interpolate(sampled.images, times)
         shift = np.linalg.pinv(velocity[:, :, None]) @ (sampled.images[rows] - position)[:, :, None]
         times = np.clip(times + np.clip(shift[:, 0, 0], -1, 1), 0, len(sampled.points) - 1)
     found = norm(interpolate(sampled.images, times)[0] - sampled.images[rows])
-    return np.where(np.isfinite(gaps.min(axis=1)), found, np.inf)
+    return np.where(returns, found, np.inf)
 
 
-def _squared_distances(first: Array, second: Array) -> Array:
-    products = first @ (-2 * second.T)
-    products += norm(first)[:, None] ** 2
-    products += norm(second) ** 2
-    return products
+def _squared_distances(targets: Array) -> Callable[[Array], Array]:
+    """A function from some rows to their squared distances to every target, in one matrix product."""
+    terms = np.vstack([-2 * targets.T, norm(targets) ** 2, np.ones(len(targets))])
+    return lambda rows: np.c_[rows, np.ones(len(rows)), norm(rows) ** 2] @ terms
 
 
 def _spread_rows(sampled: SampledMap) -> Indices:
@@ -76,11 +79,14 @@ def _spread_rows(sampled: SampledMap) -> Indices:
 
 def _partners(sampled: SampledMap, rows: Indices, among: Indices) -> tuple[Indices, Array]:
     """For each row, the distinct point with the least image distance over point distance, and that ratio."""
-    points, images = sampled.points[among], sampled.images[among]
+    to_points, to_images = (
+        _squared_distances(sampled.points[among]),
+        _squared_distances(sampled.images[among]),
+    )
     partners, ratios = [], []
     for block in np.array_split(rows, min(len(rows), len(rows) * len(among) // 200_000 + 1)):
-        distances = _squared_distances(sampled.points[block], points)
-        squares = _squared_distances(sampled.images[block], images) / np.maximum(distances, FAR**2)
+        distances = to_points(sampled.points[block])
+        squares = to_images(sampled.images[block]) / np.maximum(distances, FAR**2)
         squares[distances < FAR**2] = np.inf
         partners.append(among[squares.argmin(axis=1)])
         ratios.append(np.sqrt(np.abs(squares.min(axis=1))))
