@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 _SYMBOLS = str.maketrans({"−": "-", "–": "-", "D": "e", "d": "e"} | dict.fromkeys("$€£¥%"))
+_PLAIN = re.compile(r"[-+]?\d+(\.\d*)?([eE][-+]?\d+)?")
 _SPACED_THOUSANDS = re.compile(r"[-+]?\d{1,3}([ '’]\d{3})+([.,]\d*)?")
 _MISSING = re.compile(r"|-+|[.?*–—]|[-+]?nan|n/?a|n\.a\.|null|none|missing|#n/a|#[\w/]+[!?]", re.IGNORECASE)
 _WORD, _YEAR = r"[^\W\d_]{3,9}\.?", r"(1[5-9]|2\d)\d\d"
@@ -45,6 +46,8 @@ def parse_number(cell: str, decimal: str = ".") -> float | None:
     >>> parse_number("1,234", decimal=",")
     1.234
     """
+    if decimal == "." and _PLAIN.fullmatch(cell):
+        return float(cell)
     text = unicodedata.normalize("NFKC", cell).translate(_SYMBOLS).strip()
     if _SPACED_THOUSANDS.fullmatch(text):
         text = re.sub(r"[^-+\d.,]", "", text)

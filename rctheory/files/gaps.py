@@ -9,7 +9,7 @@ from rctheory.validation import Array
 
 Gaps = Literal["refuse", "interpolate", "longest", "last", "close"]
 
-_NINES = [10.0**digits - 10.0**-places for digits in range(1, 10) for places in range(5)]
+_NINES = [round(10.0**digits - 10.0**-places, places) for digits in range(1, 10) for places in range(5)]
 _CODES = [-1, -777, -888, -7777, -8888, -32767, -32768, 32767, 65535, -(2.0**31)]
 _FILL_VALUES = [1e20, 1e30, 1e35, 1e36, 1e37, 1e38, 9.96921e36, 3.4028235e38, 9.9e37]
 _SUSPECTS = np.array([*_CODES, *(sign * value for sign in (-1, 1) for value in _NINES + _FILL_VALUES)])
@@ -31,9 +31,9 @@ def likely_sentinels(values: Array) -> list[float]:
     if not len(ordered):
         return []
     # Only the first value that is not below a suspect can be equal to it.
-    places = np.searchsorted(ordered, np.r_[_SUSPECTS.round(4), _SUSPECTS.astype(np.float32)])
+    places = np.searchsorted(ordered, np.r_[_SUSPECTS, _SUSPECTS.astype(np.float32)])
     nearest = ordered[np.minimum(places, len(ordered) - 1)]
-    present = [float(suspect) for suspect in _SUSPECTS.round(4) if equal_to(nearest, suspect).any()]
+    present = [float(suspect) for suspect in _SUSPECTS if equal_to(nearest, suspect).any()]
     if not present:
         return []
     marked = {suspect: equal_to(values, suspect) for suspect in present}

@@ -66,6 +66,8 @@ def read_series(
         raise ValueError(f"gaps must be one of {get_args(Gaps)}, not {gaps!r}")
     markers = None if missing is None else real_array("missing", missing).ravel().tolist()
     path = Path(path)
+    if path.is_fifo() or path.is_char_device():
+        raise ValueError(f"{path}: a stream cannot be read twice, so save it to a file first")
     with path.open("rb") as file:
         is_array = file.read(6) == np.lib.format.MAGIC_PREFIX
     try:

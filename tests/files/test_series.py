@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -222,3 +224,16 @@ def test_a_long_file_keeps_its_row_numbers_past_comments_and_quoted_lines(tmp_pa
 
 def test_a_mistyped_first_value_does_not_pass_for_a_header_in_silence(read):
     assert read(["level", "about 1.5", *rows("{v}")]).notes == ("took 'about 1.5' for a header, not a value",)
+
+
+@pytest.mark.parametrize("marker", [-99.99, 9999.9999, 9.96921e36, -3.4028235e38])
+@pytest.mark.parametrize("kind", [np.float64, np.float32])
+def test_fill_values_are_found_in_either_precision(marker, kind):
+    assert marker in likely_sentinels(np.r_[VALUES, marker].astype(kind).astype(float))
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_refused_rather_than_read_in_part(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(ValueError, match="save it to a file"):
+        read_series(tmp_path / "pipe")
