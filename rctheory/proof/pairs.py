@@ -289,8 +289,8 @@ def descend(
     """Bound the pairs in stack[:top], replacing each that misses ``target`` by the pairs of its children.
 
     Without ``crossing``, a cell is paired only with itself. A pair that needs a leaf split becomes a row
-    (the two cells, the leaf, how they lie, distance, bound, the effect of each axis). Returns after a short while, or when
-    an array is full, with the new top, the number of rows and the least bound accepted.
+    (the two cells, the leaf, how they lie, distance, bound, the effect of each axis). Returns after a short
+    while, or when an array is full, with the new top, the number of rows and the least bound accepted.
     """
     q, count, least = cells.centres.shape[1], 0, np.inf
     for _ in range(4 * len(rows)):

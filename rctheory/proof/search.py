@@ -1,4 +1,7 @@
-"""Which cells to split, and when to look for a defect instead. Any choices here are sound."""
+"""Which cells to split, and when to look for a defect instead. Any choices here are sound.
+
+The one thing that a proof relies on is that ``_settle`` loses no pair: each is accepted, waits, or is walked again.
+"""
 
 from __future__ import annotations
 

@@ -103,7 +103,8 @@ def test_a_polynomial_that_overflows_has_no_finite_remainder():
     f = rc.Synchronization(rc.systems.get("rotation", alpha=1e-3), omega, rc.LinearReservoir.takens(8))
     series = Series(f, np.full((1, 8), 1e307 * 6))
     model = series.models(Boxes(np.zeros(1), np.zeros((1, 1)), np.full((1, 1), 1e-6)), Budget(None, None, 1))
-    assert np.isinf(model[0, 0, 0]) and np.isinf(model[0, 0, series.basis.terms :]).all()
+    assert np.isinf(model[0, 0, 0])
+    assert np.isinf(model[0, 0, series.basis.terms :]).all()
 
 
 def mobius(slope, angle):
