@@ -97,7 +97,7 @@ def _pool(workers: Workers, batches: int) -> Iterator[Parallel]:
             threads = sum(stack.enter_context(_client(workers.scheduler)).nthreads().values())
             stack.enter_context(parallel_config("dask", n_jobs=max(2, threads)))
         try:
-            yield Parallel(return_as="generator", batch_size=1, pre_dispatch="3 * n_jobs")
+            yield Parallel(return_as="generator", batch_size=1)
         except TerminatedWorkerError:
             raise MemoryError("A worker was killed; run again to resume, with fewer jobs.") from None
 

@@ -32,11 +32,14 @@ class _Commands(click.Group):
             raise
         except OSError as error:
             path = error.filename2 or error.filename
-            _stop(f"{path}: {error.strerror}" if path else str(error), BAD_INPUT)
+            _stop(f"{path}: {error.strerror}" if path else error.strerror or str(error), BAD_INPUT)
         except ValueError as error:
             _stop(str(error), BAD_INPUT)
         except MemoryError as error:
             _stop(f"not enough memory for this input. {error}", BAD_INPUT)
+        except ImportError as error:
+            # Under a cap on memory, this is how a shared library fails to load.
+            _stop(f"a library did not load: {error}", BAD_INPUT)
         except KeyboardInterrupt:
             _stop("interrupted; earlier output files are intact", INTERRUPTED)
 
