@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from rctheory.forecast import kernels
+from rctheory.forecast import adaptation, kernels
 from rctheory.forecast.kernels import Indices, Rule
 from rctheory.validation import Array
 
@@ -19,7 +19,8 @@ class Dynamics:
     """A rule, and how far to trust it over the observations when a forecast is launched.
 
     ``drift`` is the variance of the rule's error over that of the observation noise. With None the
-    observations are taken as they are; otherwise a Kalman filter cleans them first.
+    observations are taken as they are; otherwise a Kalman filter cleans them first. An ``adaptive`` rule is
+    corrected for the errors that it made on the history.
 
     >>> doubling = Dynamics(linear_rule(np.array([2.0])))
     >>> doubling.run(np.array([[1.0]]), steps=3)[0]
@@ -28,6 +29,7 @@ class Dynamics:
 
     rule: Rule
     drift: float | None = None
+    adaptive: bool = False
 
     @property
     def memory(self) -> int:
@@ -37,7 +39,7 @@ class Dynamics:
     @property
     def warm_up(self) -> int:
         """The most past samples that a launch makes use of."""
-        return self.memory * (1 if self.drift is None else _WARM_UP_WINDOWS)
+        return self.memory * (1 if self.drift is None else _WARM_UP_WINDOWS) + self.adaptive * adaptation.SPAN
 
     def launch(self, series: Array, starts: Indices) -> Array:
         """For each start, in rising order, the window that precedes it, estimated from the past alone."""
@@ -52,6 +54,16 @@ class Dynamics:
             done = start
         return windows
 
+    def corrections(self, series: Array, starts: Indices) -> Array | None:
+        """For each start, in rising order, what `run` should add to the rule, judged from the past alone."""
+        if not self.adaptive:
+            return None
+        known = series[max(starts[0] - self.warm_up, 0) : starts[-1]]
+        windows = sliding_window_view(known, self.memory)[:-1]
+        errors = known[self.memory :] - self.run(windows, 1)[0][:, 0]
+        spans = [slice(max(end - adaptation.SPAN, 0), end) for end in starts - starts[-1] + len(errors)]
+        return np.array([adaptation.correction(windows[s, -adaptation.LAGS :], errors[s]) for s in spans])
+
     def run(
         self,
         windows: Array,
@@ -59,6 +71,7 @@ class Dynamics:
         guide: Array | None = None,
         starts: Indices | None = None,
         tolerance: float = np.inf,
+        corrections: Array | None = None,
     ) -> tuple[Array, Indices]:
         """The closed loop from each window, and its length. Past that length a row is NaN.
 
@@ -68,7 +81,9 @@ class Dynamics:
         paths[:, : self.memory] = windows
         lengths = np.zeros(len(windows), dtype=np.int64)
         guide = np.zeros(steps) if guide is None else guide
-        kernels.run(self.rule, paths, guide, 0 * lengths if starts is None else starts, tolerance, lengths)
+        starts = np.zeros_like(lengths) if starts is None else starts
+        corrections = np.zeros((len(windows), 1)) if corrections is None else corrections
+        kernels.run(self.rule, paths, corrections, guide, starts, tolerance, lengths)
         return paths[:, self.memory :], lengths
 
     def denoise(self, series: Array) -> Array:

@@ -32,7 +32,10 @@ class Fold:
     def score(self, dynamics: Dynamics) -> tuple[float, int]:
         """The mean score of forecasts from the starts, and the number of steps that they took together."""
         windows = dynamics.launch(self.series, self.starts)
-        forecasts, lengths = dynamics.run(windows, self.steps, self.series, self.starts, LOST_ERROR)
+        corrections = dynamics.corrections(self.series, self.starts)
+        forecasts, lengths = dynamics.run(
+            windows, self.steps, self.series, self.starts, LOST_ERROR, corrections
+        )
         errors = errors_of(forecasts, self.series, self.starts)
         return float(scores(errors, self.floor).mean()), int(lengths.sum())
 

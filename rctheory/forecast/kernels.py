@@ -113,18 +113,28 @@ def _predict(rule: Rule, window: Array, state: Array, waves: Array, gradient: Ar
 
 
 @kernel()
-def run(rule: Rule, paths: Array, guide: Array, starts: Indices, tolerance: float, lengths: Indices) -> None:
+def run(
+    rule: Rule,
+    paths: Array,
+    corrections: Array,
+    guide: Array,
+    starts: Indices,
+    tolerance: float,
+    lengths: Indices,
+) -> None:
     """Continue each row of ``paths``, which begins with a window, by feeding predictions back.
 
+    ``corrections[p]``, slopes on the newest samples and then a constant, is added to each prediction of row p.
     Row p stops before it strays more than ``tolerance`` from ``guide[starts[p]:]``, or where that ends.
     ``lengths`` receives the number of steps that each row took.
     """
     _, size, memory = rule.taps.shape
     state, waves, no_gradient = np.empty(size), np.empty(rule.phases.shape[1]), np.empty(0)
     for row in range(len(paths)):
-        path, step = paths[row], 0
+        path, slopes, step = paths[row], corrections[row, :-1], 0
         while step < min(len(path) - memory, len(guide) - starts[row]):
             value = _predict(rule, path[step : step + memory], state, waves, no_gradient)
+            value += corrections[row, -1] + _dot(slopes, path[step + memory - len(slopes) : step + memory])
             if not abs(value - guide[starts[row] + step]) <= tolerance:
                 break
             path[memory + step] = value

@@ -48,8 +48,8 @@ class Predictor:
 
     def forecast(self, series: Array, starts: Indices, steps: int) -> tuple[Array, Indices]:
         """The forecast from each start, and the number of its steps that came from ``main``."""
-        windows = self.main.launch(series, starts)
-        paths, _ = self.main.run(windows, steps, np.full(steps, self.middle), tolerance=self.reach)
+        windows, corrections = self.main.launch(series, starts), self.main.corrections(series, starts)
+        paths, _ = self.main.run(windows, steps, np.full(steps, self.middle), None, self.reach, corrections)
         smooth = np.abs(np.diff(paths, prepend=windows[:, -1:])) <= self.leap
         plausible = np.logical_and.accumulate(smooth, axis=1)
         if (lost := ~plausible[:, -1]).any():

@@ -20,8 +20,8 @@ _DENOISING_DRIFT = 0.01
 _DENOISED_DAMPING = 1.0
 _NOISELESS_DIGITS = 4
 _TEAM_SHARE = 0.15
-# Averaging helps more often than a validation score can show, so a larger team may score this much less.
-_TEAM_TOLERANCE = 0.95
+# Averaging and adapting help more than validation can show, so they are kept if they score this share.
+_HARMLESS = 0.95
 
 
 @dataclass(frozen=True)
@@ -52,10 +52,13 @@ class Recipe:
     seed: int
     drift: float | None = None
     denoised: bool = False
+    adaptive: bool = False
 
     def fit(self, series: Array, rows: Indices) -> Dynamics:
         rule = self.fit_observed(series, rows)
-        return Dynamics(self.fit_denoised(rule, series, rows) if self.denoised else rule, self.drift)
+        return Dynamics(
+            self.fit_denoised(rule, series, rows) if self.denoised else rule, self.drift, self.adaptive
+        )
 
     def fit_observed(self, series: Array, rows: Indices, damping: float | None = None) -> Rule:
         members = enumerate(self.designs, start=self.seed)
@@ -105,7 +108,7 @@ class Search:
             return Recipe((self._leaders[0].design,), self._seed)
         self._climb(designs, until=0.45)
         self._climb([replace(trial.design, features=many) for trial in self._leaders[:4]], until=1.0)
-        return self._choose_filter(self._choose_members())
+        return self._choose_launch(self._choose_members())
 
     def _climb(self, designs: Iterable[Design], until: float) -> None:
         """Try ``designs``, and then neighbours of the leaders, until that share of the effort is spent."""
@@ -133,8 +136,17 @@ class Search:
         self._leaders.append(max(trials, key=lambda trial: trial.score))
         self._leaders = sorted(self._leaders, key=lambda trial: -trial.score)[:8]
 
-    def _score(self, folds: Sequence[Fold], rules: Sequence[Rule], drift: float | None = None) -> float:
-        results = [fold.score(Dynamics(rule, drift)) for fold, rule in zip(folds, rules, strict=True)]
+    def _score(
+        self,
+        folds: Sequence[Fold],
+        rules: Sequence[Rule],
+        drift: float | None = None,
+        *,
+        adaptive: bool = False,
+    ) -> float:
+        results = [
+            fold.score(Dynamics(rule, drift, adaptive)) for fold, rule in zip(folds, rules, strict=True)
+        ]
         self._work += sum(steps for _, steps in results) * _stepping_work(rules[0])
         return float(np.mean([score for score, _ in results]))
 
@@ -146,25 +158,33 @@ class Search:
             self._leaders[:count] for count in range(np.clip(affordable, 1, self._effort.members), 0, -1)
         ]
         team_scores = np.array([self._score(self._trial_folds, _joined(team)) for team in teams])
-        return teams[np.argmax(team_scores >= _TEAM_TOLERANCE * team_scores.max())]
+        return teams[np.argmax(team_scores >= _HARMLESS * team_scores.max())]
 
-    def _choose_filter(self, team: list[_Trial]) -> Recipe:
-        """Whether to filter the history before a launch, and whether to learn from a denoised series."""
+    def _choose_launch(self, team: list[_Trial]) -> Recipe:
+        """What to do with the history of a noisy series: filter it, adapt to it, or take it as it is."""
         plain = Recipe(tuple(trial.design for trial in team), self._seed)
         folds, rules = self._trial_folds, _joined(team)
         score = self._score(folds, rules)
-        if folds[0].digits(score) > _NOISELESS_DIGITS or self._score(folds, rules, _DRIFTS[1]) < 0.9 * score:
+        if folds[0].digits(score) > _NOISELESS_DIGITS:
             return plain
-        if len(folds) == 1 and len(team) > 1:
+        if self._score(folds, rules, _DRIFTS[1]) >= 0.9 * score and (
+            best := self._choose_filter(plain, rules)
+        ):
+            return best
+        return replace(plain, adaptive=self._score(folds, rules, adaptive=True) >= _HARMLESS * score)
+
+    def _choose_filter(self, plain: Recipe, rules: list[Rule]) -> Recipe | None:
+        """The Kalman filter that clearly helps, if any, and whether to learn from a denoised series."""
+        folds = self._trial_folds
+        if len(folds) == 1 and len(plain.designs) > 1:
             folds = self.folds[:2]
-            rules.append(plain.fit_observed(self._series, folds[1].rows))
+            rules = [*rules, plain.fit_observed(self._series, folds[1].rows)]
         refits = [plain.fit_denoised(r, self._series, f.rows) for r, f in zip(rules, folds, strict=True)]
-        options = {
-            replace(plain, drift=drift): self._score(folds, rules, drift) for drift in (None, *_DRIFTS)
-        }
+        options = {replace(plain, drift=drift): self._score(folds, rules, drift) for drift in _DRIFTS}
         for drift in _DRIFTS[1:]:
             options[replace(plain, drift=drift, denoised=True)] = self._score(folds, refits, drift)
-        return max(options, key=options.__getitem__)
+        best = max(options, key=options.__getitem__)
+        return best if _HARMLESS * options[best] > self._score(folds, rules) else None
 
 
 def _joined(team: Sequence[_Trial]) -> list[Rule]:

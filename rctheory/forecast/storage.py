@@ -37,6 +37,7 @@ def save(path: str | os.PathLike[str], model: Model, parameters: dict[str, Any])
         "offset": float(model.units.offset),
         "scale": model.units.scale,
         "drift": predictor.main.drift,
+        "adaptive": predictor.main.adaptive,
         "recipe": asdict(model.recipe),
         "horizons": {name: [s.valid_horizon, s.horizon_is_lower_bound] for name, s in model.skill.items()},
     }
@@ -73,7 +74,10 @@ def load(path: str | os.PathLike[str]) -> tuple[Model, dict[str, Any]]:
 def _model(header: dict[str, Any], arrays: Mapping[str, Array]) -> Model:
     drift = None if header["drift"] is None else positive_number("drift", header["drift"])
     middle, reach, leap = map(float, arrays["limits"])
-    main, fallback = Dynamics(_rule(arrays, "main"), drift), Dynamics(_rule(arrays, "fallback"))
+    main, fallback = (
+        Dynamics(_rule(arrays, "main"), drift, bool(header["adaptive"])),
+        Dynamics(_rule(arrays, "fallback")),
+    )
     predictor = Predictor(main, fallback, middle, reach, leap)
     tail = real_array("tail", arrays["tail"], ndim=1)
     whole_number("the length of tail", len(tail), least=predictor.memory)

@@ -8,7 +8,7 @@ from rctheory.forecast.skill import COVERAGE, VALID_ERROR, Skill
 
 
 def as_data(model: Model) -> dict[str, Any]:
-    """Plain data. "reservoirs", "filter_drift" and "denoised" are the search's choice, used or not."""
+    """Plain data. The entries from "reservoirs" on are the search's choice, used or not."""
     return {
         "method": model.method,
         **_horizon(model.skill[model.method]),
@@ -21,6 +21,7 @@ def as_data(model: Model) -> dict[str, Any]:
         "reservoirs": [asdict(design) for design in model.recipe.designs],
         "filter_drift": model.recipe.drift,
         "denoised": model.recipe.denoised,
+        "adaptive": model.recipe.adaptive,
     }
 
 
@@ -63,4 +64,6 @@ def _choice(model: Model) -> list[str]:
         lines.append("  learned from the denoised series")
     if recipe.drift is not None:
         lines.append("  launched from a Kalman-filtered history")
+    if recipe.adaptive:
+        lines.append("  corrected at each launch for its errors on the history")
     return lines

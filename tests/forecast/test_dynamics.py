@@ -48,3 +48,14 @@ def test_the_filter_and_the_smoother_solve_the_least_squares_problem():
     dynamics = Dynamics(linear_rule(coefficients), drift)
     assert dynamics.launch(observed, np.array([18]))[0] == pytest.approx(best[-3:])
     assert dynamics.denoise(observed)[3:] == pytest.approx(best[3:])
+
+
+def test_an_adaptive_rule_follows_a_drifted_system_from_the_past_alone():
+    series, starts = 2 * np.sin(0.9 * np.arange(1520)), np.array([2, 1200, 1500])
+    stale = Dynamics(linear_rule(np.array([-1, 2 * np.cos(0.87)])), adaptive=True)
+    windows, corrections = stale.launch(series, starts), stale.corrections(series, starts)
+    assert np.abs(stale.run(windows, 20)[0][2] - series[1500:]).max() > 0.5
+    assert stale.run(windows, 20, corrections=corrections)[0][2] == pytest.approx(series[1500:], abs=0.05)
+    assert not corrections[0].any()
+    assert not stale.corrections(series[:2], starts[:1]).any()
+    assert stale.corrections(series[:1200], starts[1:2])[0] == pytest.approx(corrections[1])

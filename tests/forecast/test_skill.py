@@ -82,7 +82,9 @@ def test_white_noise_is_forecast_by_its_mean_and_the_summary_says_so():
 
 
 def test_rare_counts_are_forecast_by_their_rate_though_most_repeat_the_last_value():
-    assert quick(np.random.default_rng(0).poisson(0.3, 400)).forecast(20) == pytest.approx(0.3, abs=0.15)
+    model = quick(np.random.default_rng(0).poisson(0.3, 400))
+    assert model.method_ == "autoregression"
+    assert model.forecast(20).mean() == pytest.approx(0.3, abs=0.1)
 
 
 def test_a_random_walk_is_forecast_by_its_last_value():

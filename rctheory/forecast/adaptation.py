@@ -1,0 +1,25 @@
+"""Following an instrument that has drifted since training: a linear correction, learned from the history."""
+
+import numpy as np
+
+from rctheory.validation import Array
+
+SPAN = 1000
+"""The most samples of history that a correction is learned from."""
+LAGS = 24
+_RIDGE = 10.0
+_OUTLIER = 3.0
+
+
+def correction(windows: Array, errors: Array) -> Array:
+    """The slopes and, last, the constant of an affine function of ``windows`` that explains ``errors``.
+
+    Large errors weigh little, since they mark rare events and not drift.
+    """
+    features = np.column_stack([windows, np.ones(len(windows))])
+    typical = np.median(np.abs(errors)) if len(errors) > features.shape[1] else 0.0
+    if not 0 < typical < 1:
+        return np.zeros(features.shape[1])
+    weights = 1 / np.hypot(1, errors / (_OUTLIER * typical))
+    weighted = features.T * weights**2
+    return np.linalg.solve(weighted @ features + _RIDGE * np.eye(len(weighted)), weighted @ errors)
