@@ -16,6 +16,7 @@ from rctheory.cli.common import (
     reservoir_arguments,
     seed_option,
 )
+from rctheory.cli.outputs import require_writable
 
 if TYPE_CHECKING:
     from rctheory.proof import Proof
@@ -67,9 +68,8 @@ def prove(
     from rctheory.proof import prove_embedding
     from rctheory.theory.synchronization import Synchronization
 
-    inputs = [path for path in (reservoir, c_file) if path and path.exists()]
-    if certificate and certificate.exists() and any(map(certificate.samefile, inputs)):
-        raise ValueError(f"--certificate {certificate} would overwrite the reservoir")
+    modules = [spec.rpartition(":")[0].removesuffix(".py") for spec in (system, observation or "")]
+    require_writable([certificate], [reservoir, c_file, *(Path(f"{module}.py") for module in modules)])
     matrices = read_reservoir(reservoir, c_file, input_column=input_column)
     dynamics = systems.load(system)
     if observation is None:

@@ -139,7 +139,8 @@ def _read_claim(part: str, claim: Mapping[str, Any]) -> float | Defect:
 
 def _well_formed(defect: Defect, part: str, f: Synchronization) -> bool:
     boxes, q, count = defect.boxes, f.system.dimension, 1 + PARTS.index(part)
-    shapes = boxes.poles.shape, boxes.centres.shape, boxes.halves.shape, np.shape(defect.direction)
+    direction = () if defect.direction is None else defect.direction.shape
+    shapes = boxes.poles.shape, boxes.centres.shape, boxes.halves.shape, direction
     return (
         shapes == ((count,), (count, q), (count, q), (q,) if count == 1 else ())
         and bool(np.isin(boxes.poles, charts(f.system.manifold).poles).all())

@@ -89,7 +89,11 @@ def observation_map(observation: Observation, scale: float) -> Tape:
     def formula(omega: FormulaObservation, *angles: Node) -> list[Node]:
         return [traced(omega.formula)(*angles)[0] * scale]
 
-    kinds = {TrigObservation: waves, PolynomialObservation: polynomial, FormulaObservation: formula}
+    kinds: dict[type, Callable[..., list[Node]]] = {
+        TrigObservation: waves,
+        PolynomialObservation: polynomial,
+        FormulaObservation: formula,
+    }
     if type(observation) not in kinds:
         raise ValueError(f"observation must be a {', '.join(kind.__name__ for kind in kinds)} to be enclosed")
     manifold = observation.manifold

@@ -62,7 +62,16 @@ class Scratch(NamedTuple):
 def scratch(cells: Cells, count: int) -> Scratch:
     """Working space for ``count`` directions."""
     (_, m, rows), q = cells.models.shape, cells.centres.shape[1]
-    sizes = [(m, m), (m, m), (m, count), (m, count), (count, m), (count, count), (count, count), count]
+    sizes: list[Any] = [
+        (m, m),
+        (m, m),
+        (m, count),
+        (m, count),
+        (count, m),
+        (count, count),
+        (count, count),
+        count,
+    ]
     return Scratch(*map(np.empty, [*sizes, (count, 1), rows, (2, q)]))
 
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -39,7 +40,7 @@ Finding = float | Defect | Stopped
 class Search:
     def __init__(self, cover: Cover, report: Callable[[str, int, int], None]) -> None:
         self._cover, self._series, self._report = cover, cover.series, report
-        self._inverse = np.linalg.pinv(cover.series.whitening)
+        self._inverse: Any = np.linalg.pinv(cover.series.whitening)
         self._target = np.inf
 
     def immersion(self) -> Finding:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rctheory.numerics.ball import Ball
 from rctheory.numerics.powers import krylov_series, lengths
@@ -83,7 +84,7 @@ class Series:
         budget.map(fill, range(0, len(boxes), batch))
         return models
 
-    def _terms(self, boxes: Boxes, budget: Budget) -> tuple[Array, Array, Array]:
+    def _terms(self, boxes: Boxes, budget: Budget) -> tuple[Array, NDArray[np.int64], Array]:
         """Models of ω̃∘ψʲ while they help, each cell's first omitted j, and bounds on |∂ᵢψʲ| for that j."""
         basis, cells = self.basis, len(boxes)
         inputs = basis.coordinates(boxes.centres, boxes.halves)
@@ -120,7 +121,7 @@ class Series:
         """Bounds (q, cells) on the Euclidean length of each derivative of a point."""
         return np.sqrt(np.square(self.basis.norms(points)[:, 1:]).sum(axis=0)) * LOOSE
 
-    def _sum(self, terms: Array, stops: Array, speeds: Array) -> Array:
+    def _sum(self, terms: Array, stops: NDArray[np.int64], speeds: Array) -> Array:
         """Models (m, rows, cells) of the whole series."""
         basis, count = self.basis, len(terms)
         coefficients = self._coefficients[:, :count]

@@ -63,6 +63,7 @@ def test_a_users_own_formulas():
     result = run("prove r4.npz --system mine.py:step --observation mine.py:signal")
     assert result.exit_code == 0
     assert "observation: mine.py:signal" in result.stdout
+    assert "overwritten" in run("prove r4.npz --system mine:step --certificate mine.py").stderr
     assert "step, the map (x + 0.3*sin(x) + 0.1)" in result.stdout
 
 
@@ -72,7 +73,8 @@ def test_a_users_own_formulas():
         ("prove missing.npz --system flip", "missing.npz"),
         ("prove r4.npz --system nothing", "nothing"),
         ("prove r4.npz --system flip --degree 0", "degree"),
-        ("prove r4.npz --system flip --certificate r4.npz", "overwrite"),
+        ("prove r4.npz --system flip --certificate r4.npz", "overwritten"),
+        ("prove r4.npz --system flip --certificate r4.npz/proof.json", "cannot write"),
         ("recheck missing.json", "missing.json"),
         ("recheck r4.npz", "not valid JSON"),
     ],
