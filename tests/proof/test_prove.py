@@ -113,6 +113,26 @@ def test_the_bound_for_each_pair_of_cells_is_below_the_stretch_of_its_points(nam
     assert 0.4 < shares.max() <= 1
 
 
+@pytest.mark.parametrize("name", ["flip", "skew", "loxodromic"])
+def test_the_walk_reaches_every_pair_of_points(name):
+    """No bound meets an infinite target, so the pairs left open must cover M × M."""
+    f, rng = draw(name, 3), np.random.default_rng(0)
+    cover, q = Cover(Series(f), UNLIMITED), f.system.dimension
+    for _ in range(7):
+        leaves = np.flatnonzero(cover.masks == 0)
+        leaves = leaves[rng.random(len(leaves)) < 0.8]
+        cover.split(leaves, rng.integers(1, 2**q, len(leaves)))
+    first, second = cover.bound(cover.root_pairs(crossing=True), np.inf, crossing=True)[1].cells.T
+    points, boxes = f.system.manifold.sample(60, rng=rng)[:, None], cover.boxes
+    if name == "loxodromic":
+        places = points[..., :2] / (1 + points[..., 2:] * boxes.poles[:, None])
+    else:
+        places = points / (2 * np.pi) % 1
+    inside = (abs(places - boxes.centres) <= boxes.halves).all(axis=2).astype(float)
+    shared = inside[:, first] @ inside[:, second].T
+    assert (shared + shared.T > 0).all()
+
+
 def test_a_transversal_double_point_is_enclosed():
     f = rc.Synchronization(ROTATION, LOOP, rc.LinearReservoir([[0.4, 0], [1, -0.3]], [1, 0]))
     proof = prove_embedding(f)
