@@ -12,17 +12,19 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat
+from flint import arb_mat
 
 from rctheory.numerics.ball import Ball
 from rctheory.numerics.precision import arb_precision
 from rctheory.numerics.rounding import EPS, inflated
+from rctheory.numerics.split_product import split_product
 from rctheory.validation import Array
 
 MAX_TERMS = 2**20
 _MAX_ENTRIES = 2**26
-_FLOAT64 = 53
-_PRECISIONS = (_FLOAT64, 192, 768, 3072)
+# Bits of precision. The second is float64 with split products, and the others are Arb.
+_FLOAT64, _SPLIT = 53, 54
+_IN_ARB = (192, 768, 3072)
 _MOST_SQUARINGS = 32
 # A squaring in Arb takes seconds beyond this size.
 _LARGEST_QUICK_IN_ARB = 300
@@ -31,7 +33,7 @@ _ENOUGH_WHEN_LARGE = 1e-7
 
 
 def _lift(matrix: Array, bits: int) -> Any:
-    return Ball(matrix) if bits == _FLOAT64 else arb_mat(matrix.tolist())
+    return Ball(matrix) if bits <= _SPLIT else arb_mat(matrix.tolist())
 
 
 def _enclosure(matrix: Any) -> Ball:
@@ -39,8 +41,10 @@ def _enclosure(matrix: Any) -> Ball:
 
 
 def _product(left: Any, right: Any, bits: int) -> Any:
+    if bits <= _SPLIT:
+        return left @ right if bits == _FLOAT64 else split_product(left, right)
     with arb_precision(bits):
-        return left @ right if bits == _FLOAT64 else left * right
+        return left * right
 
 
 def _stacked(top: Any, bottom: Any) -> Any:
@@ -51,8 +55,9 @@ def _stacked(top: Any, bottom: Any) -> Any:
 
 def _squares(A: Array, numerator: float, denominator: float, bits: int) -> Iterator[Any]:
     with arb_precision(bits):
-        scale = Ball(numerator) / denominator if bits == _FLOAT64 else arb(numerator) / denominator
-        power = _lift(A, bits) * scale
+        # A ball widens even when it is scaled by 1, and every squaring amplifies that.
+        power = _lift(A, bits) * numerator if numerator != 1 else _lift(A, bits)
+        power = power / denominator if denominator != 1 else power
     while True:
         yield power
         power = _product(power, power, bits)
@@ -101,7 +106,7 @@ def radius_below(A: Array, bound: float) -> bool | None:
     (True, False)
     """
     size = len(A)
-    for bits in _PRECISIONS if size <= _LARGEST_QUICK_IN_ARB else _PRECISIONS[:1]:
+    for bits in (_FLOAT64, *_IN_ARB) if size <= _LARGEST_QUICK_IN_ARB else (_FLOAT64,):
         for power in map(_enclosure, islice(_squares(A, 1.0, bound, bits), _MOST_SQUARINGS)):
             if _norm(power) < 1:
                 return True
@@ -134,7 +139,7 @@ def krylov_series(A: Array, C: Array, scale: float, tol: float) -> KrylovSeries 
     >>> len(series.terms), round(float(series.tails[0]), 9)
     (11, 2.0)
     """
-    for bits in _PRECISIONS:
+    for bits in (_FLOAT64, _SPLIT, *_IN_ARB):
         series, precise = _series_at(A, C, scale, tol, bits)
         if precise:
             break
@@ -152,12 +157,13 @@ def _series_at(A: Array, C: Array, scale: float, tol: float, bits: int) -> tuple
             with np.errstate(over="ignore"):
                 total = sizes.sum()
             if not np.isfinite(total):
-                return None, bits > _FLOAT64
+                return None, bits > _SPLIT
             remainder = total * theta / (1 - theta)
             if remainder <= tol / 8 or theta < 1e-300:
                 tails = inflated(np.append(np.cumsum(sizes[::-1])[::-1], 0) + remainder, 2 * count + 8)
                 kept = max(1, int(np.count_nonzero(tails[:-1] > tol)))
-                share = 32 * EPS if len(C) <= _LARGEST_QUICK_IN_ARB else _ENOUGH_WHEN_LARGE
+                is_last_quick = bits == _SPLIT and len(C) > _LARGEST_QUICK_IN_ARB
+                share = _ENOUGH_WHEN_LARGE if is_last_quick else 32 * EPS
                 precise = lengths(terms.rad[:kept]).sum() <= max(8 * tol, share * tails[0])
                 return KrylovSeries(terms[:kept], tails[: kept + 1]), bool(precise)
         elif _is_lost(enclosed):

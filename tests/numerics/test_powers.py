@@ -108,7 +108,8 @@ def test_a_large_matrix_is_not_sent_to_arb_for_the_last_digits(monkeypatch):
     monkeypatch.setattr(powers, "arb_mat", None)
     A = np.random.default_rng(0).standard_normal((320, 320)) * 0.02
     found = krylov_series(A, np.ones(320), 1.0, 1e-13)
-    assert found.tails[-1] <= 1e-13 < powers.lengths(found.terms.rad).sum() < 1e-7
+    assert found.tails[-1] <= 1e-13
+    assert powers.lengths(found.terms.rad).sum() < 1e-12
 
 
 def test_a_nilpotent_series_ends():
