@@ -11,6 +11,7 @@ from .forecast.readouts import FourierReadout as FourierReadout
 from .forecast.readouts import LinearReadout as LinearReadout
 from .forecast.readouts import PolynomialReadout as PolynomialReadout
 from .proof import Certificate as Certificate
+from .proof import RejectedCertificate as RejectedCertificate
 from .proof import prove_embedding as prove_embedding
 from .proof import recheck as recheck
 from .report.pages import read_results as read_results

@@ -42,7 +42,7 @@ def _sizes(effort: Effort) -> list[int]:
 def grid_batches(claim: StackClaim, effort: Effort, seed: int) -> Iterator[Batch]:
     per_law = claim.trials[effort] / len(REGULAR_LAWS)
     for size in _sizes(effort):
-        compared = math.ceil((100 if effort == "quick" else 4000) / size ** (1 if size <= 20 else 1.5))
+        compared = math.ceil((100 if effort == "quick" else 4000) / size)
         for law in REGULAR_LAWS.values():
             yield from stack_batches(claim, law, size, math.ceil(per_law * _SHARES[size]), seed, compared)
     for size in _CONTROL_SIZES:

@@ -53,9 +53,8 @@ def print_parts(heading: str, verdict: Verdict) -> None:
         basis = "" if part.outcome == Outcome.UNDECIDED else part.basis
         rows.append([part.name, part.outcome, basis, margin, part.reason])
     print_table(rows)
-    for part in verdict.parts:
-        if part.advice:
-            click.echo(f"{part.name}: {part.advice}")
+    for advice in dict.fromkeys(part.advice for part in verdict.parts if part.advice):
+        click.echo(f"{', '.join(part.name for part in verdict.parts if part.advice == advice)}: {advice}")
 
 
 def exit_with(outcome: str) -> NoReturn:
