@@ -10,6 +10,7 @@ from rctheory.forecast.design import MAX_MEMORY, Design, first_designs
 from rctheory.forecast.dynamics import Dynamics, average
 from rctheory.forecast.folds import Fold, make_folds
 from rctheory.forecast.kernels import Indices, Rule
+from rctheory.forecast.memory import thinned
 from rctheory.forecast.patches import fit_rules, layout
 from rctheory.validation import Array
 
@@ -20,8 +21,8 @@ _DENOISING_DRIFT = 0.01
 _DENOISED_DAMPING = 1.0
 _NOISELESS_DIGITS = 4
 _TEAM_SHARE = 0.15
-# Averaging and adapting help more than validation can show, so they are kept if they score this share.
-_HARMLESS = 0.95
+# Scores within this ratio are a tie, which goes to the larger team and to no filter.
+_TIE = 0.95
 
 
 @dataclass(frozen=True)
@@ -158,7 +159,7 @@ class Search:
             self._leaders[:count] for count in range(np.clip(affordable, 1, self._effort.members), 0, -1)
         ]
         team_scores = np.array([self._score(self._trial_folds, _joined(team)) for team in teams])
-        return teams[np.argmax(team_scores >= _HARMLESS * team_scores.max())]
+        return teams[np.argmax(team_scores >= _TIE * team_scores.max())]
 
     def _choose_launch(self, team: list[_Trial]) -> Recipe:
         """What to do with the history of a noisy series: filter it, adapt to it, or take it as it is."""
@@ -171,7 +172,14 @@ class Search:
             best := self._choose_filter(plain, rules)
         ):
             return best
-        return replace(plain, adaptive=self._score(folds, rules, adaptive=True) >= _HARMLESS * score)
+        return replace(plain, adaptive=self._adapting_helps(plain))
+
+    def _adapting_helps(self, plain: Recipe) -> bool:
+        """Drift shows only at a distance, so each half of the series forecasts the far end of the other."""
+        halves = np.array_split(np.arange(len(self._series)), 2)
+        rules = [plain.fit_observed(self._series, thinned(half, self._effort.rows)) for half in halves]
+        ends = self.folds[0], self.folds[-1]
+        return self._score(ends, rules, adaptive=True) > self._score(ends, rules)
 
     def _choose_filter(self, plain: Recipe, rules: list[Rule]) -> Recipe | None:
         """The Kalman filter that clearly helps, if any, and whether to learn from a denoised series."""
@@ -184,7 +192,7 @@ class Search:
         for drift in _DRIFTS[1:]:
             options[replace(plain, drift=drift, denoised=True)] = self._score(folds, refits, drift)
         best = max(options, key=options.__getitem__)
-        return best if _HARMLESS * options[best] > self._score(folds, rules) else None
+        return best if _TIE * options[best] > self._score(folds, rules) else None
 
 
 def _joined(team: Sequence[_Trial]) -> list[Rule]:
