@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from rctheory.numerics import modular
 from rctheory.numerics.exact_certificates import Certificates
+from rctheory.numerics.exact_krylov import norm_bits
 from rctheory.numerics.exact_structure import distinct_blocks_size, generic_ranks
 
 WIDE = list(itertools.islice(modular.wide_primes(), 200))
@@ -130,3 +131,15 @@ def test_a_prime_that_divides_every_entry_proves_nothing():
     found = modular.recurrences(A[None], C[None].astype(float), WIDE[0])
     assert found.degrees[0] == 1
     assert not Certificates(A, C, 1).proves(WIDE[0], found)
+
+
+def test_the_primality_test_agrees_with_sympy():
+    assert list(filter(modular._is_prime, range(3, 3000, 2))) == list(sympy.primerange(3, 3000))
+
+
+@pytest.mark.parametrize("length", [1, 4, 100])
+@pytest.mark.parametrize("scale", [1, 2.0**-1070, 2.0**900])
+def test_the_bits_of_a_norm_are_bounded_tightly(length, scale):
+    excess = norm_bits(np.full((1, length), 7 * scale)) - np.log2(49 * length) / 2
+    assert 0 < excess < 0.02
+    assert norm_bits(np.zeros((1, length))) >= 0

@@ -258,3 +258,9 @@ def test_capacity_of_deficient_and_unstable_reservoirs():
         memory_capacity(LinearReservoir([[1]], [1]))
     with pytest.raises(ValueError, match="do not decay"):
         memory_capacity(LinearReservoir(1e200 * np.eye(4, k=-1), np.ones(4)))
+
+
+@pytest.mark.parametrize("exponent", [-295, -320])
+def test_a_lone_singular_value_near_underflow(exponent):
+    entry = 10.0**exponent
+    assert krylov_rank([[0.5]], [entry]).log10_singular_values == pytest.approx([math.log10(entry)])

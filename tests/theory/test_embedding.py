@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.spatial.distance import pdist
 
 import rctheory as rc
 from rctheory.theory import hunting
@@ -186,3 +187,26 @@ def test_bad_arguments():
     for samples in (15, 10**6):
         with pytest.raises(ValueError, match="samples"):
             rc.check_embedding(random_map("rotation", 3), samples=samples)
+
+
+def test_the_closest_pair_on_the_grid_comes_first():
+    f = random_map("quarter-turn", 5)
+    points = f.system.manifold.sample(300, rng=0)
+    survey = hunting.Survey.of(Whitened.from_coefficients(f), points)
+    ratios = pdist(survey.values) / pdist(f.system.manifold.in_space(points))
+    pair = [side[ratios.argmin()] for side in np.triu_indices(len(points), 1)]
+    np.testing.assert_array_equal(survey.closest_pairs()[0], points[pair])
+
+
+@pytest.mark.parametrize("check", [rc.check_embedding, rc.check_immersion])
+def test_both_checks_take_their_samples_and_seed(check):
+    f = random_map("quarter-turn", 5)
+    assert check(f, samples=20, rng=1) == check(f, samples=20, rng=1) != check(f, samples=20, rng=2)
+    with pytest.raises(ValueError, match="samples must be at least 16"):
+        check(f, samples=15)
+
+
+def test_a_defect_in_enough_directions_fails_though_another_is_unresolved():
+    reservoir = rc.LinearReservoir(np.diag([0.5, -0.3, 0.1, np.nextafter(0.1, 1)]), np.ones(4))
+    f = on_rotation(rc.TrigObservation([[2]], [1], [0]), reservoir)
+    assert_true_double_point(f, rc.check_embedding(f, rng=0).part("injectivity"))

@@ -204,3 +204,11 @@ def test_a_rank_is_given_where_its_margin_is_past_the_limit_for_multiprecision(m
     reservoir = rc.LinearReservoir.random(7, spectral_radius=1e-9, rng=0)
     part = rc.check_hypotheses(rc.systems.get("product"), reservoir).part("resolvent-rank")
     assert (part.outcome, part.basis, part.margin) == ("holds", "proved", None)
+
+
+def test_multipliers_that_may_repeat_leave_the_rank_undecided():
+    system = rc.systems.get("product")
+    doubtful = replace(system, orbits=tuple(replace(orbit, distinct=None) for orbit in system.orbits))
+    verdict = rc.check_hypotheses(doubtful, rc.LinearReservoir.random(5, spectral_radius=0.4, rng=0))
+    part = verdict.part("resolvent-rank")
+    assert (verdict.outcome, part.outcome, part.witness["period"]) == ("undecided", "undecided", 1)
