@@ -9,16 +9,18 @@ SPAN = 1000
 LAGS = 24
 _RIDGE = 10.0
 _OUTLIER = 3.0
+_NEGLIGIBLE = 1e-4
 
 
 def correction(windows: Array, errors: Array) -> Array:
     """The slopes and, last, the constant of an affine function of ``windows`` that explains ``errors``.
 
-    Large errors weigh little, since they mark rare events and not drift.
+    Large errors weigh little, since they mark rare events and not drift. A rule that is all but exact, or that
+    is no guide at all, is left as it is.
     """
     features = np.column_stack([windows, np.ones(len(windows))])
     typical = np.median(np.abs(errors)) if len(errors) > features.shape[1] else 0.0
-    if not 0 < typical < 1:
+    if not _NEGLIGIBLE < typical < 1:
         return np.zeros(features.shape[1])
     weights = 1 / np.hypot(1, errors / (_OUTLIER * typical))
     weighted = features.T * weights**2

@@ -12,9 +12,9 @@ _BLOCK_ENTRIES = 2**22
 _PANEL = 32
 
 
-def row_blocks(rows: int, columns: int) -> Iterator[slice]:
-    """Slices of ``range(rows)`` that each select about 32 MB of a matrix with ``columns`` columns."""
-    height = max(1, _BLOCK_ENTRIES // max(columns, 1))
+def row_blocks(rows: int, columns: int, most: int = _BLOCK_ENTRIES) -> Iterator[slice]:
+    """Slices of ``range(rows)`` of at ``most`` so many rows, and 32 MB of a matrix with ``columns`` columns."""
+    height = min(max(1, _BLOCK_ENTRIES // max(columns, 1)), most)
     return (slice(start, min(start + height, rows)) for start in range(0, rows, height))
 
 

@@ -10,7 +10,6 @@ from rctheory.forecast.design import MAX_MEMORY, Design, first_designs
 from rctheory.forecast.dynamics import Dynamics, average
 from rctheory.forecast.folds import Fold, make_folds
 from rctheory.forecast.kernels import Indices, Rule
-from rctheory.forecast.memory import thinned
 from rctheory.forecast.patches import fit_rules, layout
 from rctheory.validation import Array
 
@@ -23,6 +22,8 @@ _NOISELESS_DIGITS = 4
 _TEAM_SHARE = 0.15
 # Scores within this ratio are a tie, which goes to the larger team and to no filter.
 _TIE = 0.95
+# Drift comes after training, so validation sees the cost of adapting but not the gain. It only has a veto.
+_ADAPTING_SHARE = 0.8
 
 
 @dataclass(frozen=True)
@@ -172,14 +173,7 @@ class Search:
             best := self._choose_filter(plain, rules)
         ):
             return best
-        return replace(plain, adaptive=self._adapting_helps(plain))
-
-    def _adapting_helps(self, plain: Recipe) -> bool:
-        """Drift shows only at a distance, so each half of the series forecasts the far end of the other."""
-        halves = np.array_split(np.arange(len(self._series)), 2)
-        rules = [plain.fit_observed(self._series, thinned(half, self._effort.rows)) for half in halves]
-        ends = self.folds[0], self.folds[-1]
-        return self._score(ends, rules, adaptive=True) > self._score(ends, rules)
+        return replace(plain, adaptive=self._score(folds, rules, adaptive=True) >= _ADAPTING_SHARE * score)
 
     def _choose_filter(self, plain: Recipe, rules: list[Rule]) -> Recipe | None:
         """The Kalman filter that clearly helps, if any, and whether to learn from a denoised series."""
