@@ -33,7 +33,7 @@ _FRAMES, _FRAME_MILLISECONDS = 60, 80
 
 @contextmanager
 def _figure(title: str, width: float, height: float) -> Iterator[Figure]:
-    with mpl.rc_context(SETTINGS), warnings.catch_warnings():
+    with mpl.rc_context(SETTINGS | {"agg.path.chunksize": _MOST_POINTS}), warnings.catch_warnings():
         # A name in a script that the font lacks is drawn as boxes, which says it well enough.
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure = Figure(figsize=(width, height), layout="constrained")
@@ -61,10 +61,12 @@ def forecast_png(title: str, series: ObservedSeries, rows: Array, model: Forecas
         left.plot(np.arange(1 - len(recent), 1), recent / unit, color=COLOURS[0], lw=1, label="observed")
         left.plot(steps, values, ".-" if len(rows) < 30 else "-", color=COLOURS[1], lw=1, label=model.method_)
         left.fill_between(steps, lower, upper, color=COLOURS[1], alpha=0.2, lw=0, label=f"{coverage} band")
-        if model.valid_horizon_ < len(rows):
+        if len(rows) == 1:
+            left.vlines(steps, lower, upper, color=COLOURS[1], alpha=0.2, lw=5)
+        if model.valid_horizon_ < len(rows) and not model.skill_[model.method_].horizon_is_lower_bound:
             left.axvline(model.valid_horizon_, color="0.5", lw=0.8, ls=":", label="usual valid horizon")
         left.set(xlabel="steps ahead", ylabel=f"value{divided}")
-        left.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, frameon=False)
+        left.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=4, frameon=False)
         _label_times(left, series)
         for (method, skill), colour in zip(model.skill_.items(), COLOURS[2:], strict=False):
             band = skill.band[: max(len(rows), 10)] / unit
@@ -78,7 +80,6 @@ def forecast_png(title: str, series: ObservedSeries, rows: Array, model: Forecas
             title=f"{coverage} of held-out errors are below", xlabel="steps ahead", ylabel=f"error{divided}"
         )
         right.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-        right.set_ylim(bottom=0)
         right.legend(framealpha=0.75, edgecolor="none")
         return saved(figure, "png")
 
