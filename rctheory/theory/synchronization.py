@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -101,10 +102,8 @@ class Synchronization:
     def _plan(self, order: int) -> _Plan:
         if order not in self._plans:
             cut = self.truncation(order, self.tol / 2)
-            plans = (
-                _Plan(cut, *types, cut.tail + rounding_error(self.system, self.observation, cut, *types))
-                for types in _PRECISIONS
-            )
+            rounding = partial(rounding_error, self.system, self.observation, cut)
+            plans = (_Plan(cut, each, added, cut.tail + rounding(each, added)) for each, added in _PRECISIONS)
             best = next(plans)
             while best.error > _ROUNDING_ALLOWANCE * self.tol and (plan := next(plans, None)):
                 best = plan if plan.error < best.error / 2 else best
