@@ -20,7 +20,7 @@ from rctheory.reservoirs import LinearReservoir
 from rctheory.theory.synchronization import Synchronization
 from rctheory.validation import MAX_FILE_BYTES, Array, positive_number, real_array, whole_number
 
-FORMAT, VERSION = "rctheory embedding certificate", 1
+FORMAT, VERSION = "rctheory-certificate", 1
 PARTS = ("immersion", "injectivity")
 # Far from the middle of a chart, a box could not be shown as a point with a small radius.
 _FARTHEST = 8
