@@ -1,4 +1,8 @@
-"""Proofs on 1,000 planted non-embeddings, none of which may hold"""
+"""Proofs on 1,000 planted non-embeddings
+
+With N > 2q a planted defect is exact only up to the rounding of the observation's coefficients. A case that holds
+there must have a margin at rounding level; tests/proof/test_near_miss.py checks one. No other case may hold.
+"""
 
 import time
 from collections import Counter
