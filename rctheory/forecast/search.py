@@ -20,7 +20,7 @@ _DENOISING_DRIFT = 0.01
 _DENOISED_DAMPING = 1.0
 _NOISELESS_DIGITS = 4
 _TEAM_SHARE = 0.15
-# Scores within this ratio are a tie, which goes to the larger team and to no filter.
+# Scores within this ratio are a tie, which goes to the larger team.
 _TIE = 0.95
 # Drift comes after training, so validation sees the cost of adapting but not the gain. It only has a veto.
 _ADAPTING_SHARE = 0.8
@@ -176,7 +176,7 @@ class Search:
         return replace(plain, adaptive=self._score(folds, rules, adaptive=True) >= _ADAPTING_SHARE * score)
 
     def _choose_filter(self, plain: Recipe, rules: list[Rule]) -> Recipe | None:
-        """The Kalman filter that clearly helps, if any, and whether to learn from a denoised series."""
+        """The Kalman filter that helps most, if any, and whether to learn from a denoised series."""
         folds = self._trial_folds
         if len(folds) == 1 and len(plain.designs) > 1:
             folds = self.folds[:2]
@@ -186,7 +186,7 @@ class Search:
         for drift in _DRIFTS[1:]:
             options[replace(plain, drift=drift, denoised=True)] = self._score(folds, refits, drift)
         best = max(options, key=options.__getitem__)
-        return best if _TIE * options[best] > self._score(folds, rules) else None
+        return best if options[best] > self._score(folds, rules) else None
 
 
 def _joined(team: Sequence[_Trial]) -> list[Rule]:
