@@ -41,7 +41,7 @@ def panel_svg(panel: Mapping[str, Any]) -> bytes:
     """One panel by itself, so that a page can flow panels to fit its width."""
     with mpl.rc_context(SETTINGS):
         figure = Figure(figsize=_PANEL_INCHES)
-        figure.subplots_adjust(left=0.18, right=0.96, bottom=0.16, top=0.9)
+        figure.subplots_adjust(left=0.21, right=0.96, bottom=0.16, top=0.9)
         _draw(figure.add_subplot(), panel)
         return saved(figure, "svg")
 
@@ -53,7 +53,7 @@ def figure_file(description: Mapping[str, Any], kind: str = "svg") -> bytes:
     rows = math.ceil(len(panels) / columns)
     with mpl.rc_context(SETTINGS):
         figure = Figure(figsize=(_PANEL_INCHES[0] * columns, _PANEL_INCHES[1] * rows))
-        figure.subplots_adjust(0.18 / columns, 0.16 / rows, 1 - 0.04 / columns, 1 - 0.1 / rows, 0.28, 0.36)
+        figure.subplots_adjust(0.21 / columns, 0.16 / rows, 1 - 0.04 / columns, 1 - 0.1 / rows, 0.34, 0.36)
         for index, panel in enumerate(panels, 1):
             _draw(figure.add_subplot(rows, columns, index), panel)
         return saved(figure, kind)
