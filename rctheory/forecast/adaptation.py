@@ -16,7 +16,7 @@ def correction(windows: Array, errors: Array) -> Array:
     """The slopes and, last, the constant of an affine function of ``windows`` that explains ``errors``.
 
     Large errors weigh little, since they mark rare events and not drift. A rule that is all but exact, or that
-    is no guide at all, is left as it is.
+    is no guide at all, is left as it is. So is one whose errors are explained no better than noise would be.
     """
     features = np.column_stack([windows, np.ones(len(windows))])
     typical = np.median(np.abs(errors)) if len(errors) > features.shape[1] else 0.0
@@ -24,4 +24,6 @@ def correction(windows: Array, errors: Array) -> Array:
         return np.zeros(features.shape[1])
     weights = 1 / np.hypot(1, errors / (_OUTLIER * typical))
     weighted = features.T * weights**2
-    return np.linalg.solve(weighted @ features + _RIDGE * np.eye(len(weighted)), weighted @ errors)
+    fitted = np.linalg.solve(weighted @ features + _RIDGE * np.eye(len(weighted)), weighted @ errors)
+    left = weights**2 @ (errors - features @ fitted) ** 2 / (weights**2 @ errors**2)
+    return fitted if left < 1 - len(fitted) / len(errors) else np.zeros_like(fitted)

@@ -15,7 +15,10 @@ from rctheory.validation import Array
 
 MAX_LEAD = 5000
 _DAMPING_STEPS = (1 / 6, 1.0, 6.0)
-_DRIFTS = (0.3, 0.02, 0.001)
+_DRIFTS = (None, 0.3, 0.02)
+_DENOISED_DRIFTS = (0.02, 0.002)
+# Denoising relies on a strong filter, so it is tried only where such a filter keeps this share of the score.
+_DENOISING_SHARE = 0.9
 _DENOISING_DRIFT = 0.01
 _DENOISED_DAMPING = 1.0
 _NOISELESS_DIGITS = 4
@@ -163,30 +166,31 @@ class Search:
         return teams[np.argmax(team_scores >= _TIE * team_scores.max())]
 
     def _choose_launch(self, team: list[_Trial]) -> Recipe:
-        """What to do with the history of a noisy series: filter it, adapt to it, or take it as it is."""
+        """What to do with the history of a noisy series: filter it, adapt to it, both or neither."""
         plain = Recipe(tuple(trial.design for trial in team), self._seed)
         folds, rules = self._trial_folds, _joined(team)
-        score = self._score(folds, rules)
-        if folds[0].digits(score) > _NOISELESS_DIGITS:
+        if folds[0].digits(self._score(folds, rules)) > _NOISELESS_DIGITS:
             return plain
-        if self._score(folds, rules, _DRIFTS[1]) >= 0.9 * score and (
-            best := self._choose_filter(plain, rules)
-        ):
-            return best
-        return replace(plain, adaptive=self._score(folds, rules, adaptive=True) >= _ADAPTING_SHARE * score)
-
-    def _choose_filter(self, plain: Recipe, rules: list[Rule]) -> Recipe | None:
-        """The Kalman filter that helps most, if any, and whether to learn from a denoised series."""
-        folds = self._trial_folds
-        if len(folds) == 1 and len(plain.designs) > 1:
+        if len(folds) == 1 and len(team) > 1:
+            # The options differ by a few percent, which the luck of one fold would hide.
             folds = self.folds[:2]
-            rules = [*rules, plain.fit_observed(self._series, folds[1].rows)]
-        refits = [plain.fit_denoised(r, self._series, f.rows) for r, f in zip(rules, folds, strict=True)]
+            rules.append(plain.fit_observed(self._series, folds[1].rows))
+        best, score = self._choose_filter(plain, folds, rules)
+        # A rule learned from clean samples errs on noisy ones, and adapting would take that for drift.
+        if best.denoised:
+            return best
+        adapted = self._score(folds, rules, best.drift, adaptive=True)
+        return replace(best, adaptive=adapted >= _ADAPTING_SHARE * score)
+
+    def _choose_filter(self, plain: Recipe, folds: list[Fold], rules: list[Rule]) -> tuple[Recipe, float]:
+        """The best of no Kalman filter, several filters, and learning from a denoised series; and its score."""
         options = {replace(plain, drift=drift): self._score(folds, rules, drift) for drift in _DRIFTS}
-        for drift in _DRIFTS[1:]:
-            options[replace(plain, drift=drift, denoised=True)] = self._score(folds, refits, drift)
-        best = max(options, key=options.__getitem__)
-        return best if options[best] > self._score(folds, rules) else None
+        unfiltered, *_, strongest = options.values()
+        if strongest >= _DENOISING_SHARE * unfiltered:
+            refits = [plain.fit_denoised(r, self._series, f.rows) for r, f in zip(rules, folds, strict=True)]
+            for drift in _DENOISED_DRIFTS:
+                options[replace(plain, drift=drift, denoised=True)] = self._score(folds, refits, drift)
+        return max(options.items(), key=lambda option: option[1])
 
 
 def _joined(team: Sequence[_Trial]) -> list[Rule]:

@@ -3,6 +3,7 @@
 import mpmath
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 from rctheory.forecast import kernels
 from rctheory.forecast.dynamics import Dynamics, average, linear_rule, single_rule
@@ -59,3 +60,13 @@ def test_an_adaptive_rule_follows_a_drifted_system_from_the_past_alone():
     assert not corrections[0].any()
     assert not stale.corrections(series[:2], starts[:1]).any()
     assert stale.corrections(series[:1200], starts[1:2])[0] == pytest.approx(corrections[1])
+
+
+def test_an_adaptive_rule_is_not_corrected_for_noise():
+    shocks = np.random.default_rng(0).normal(scale=0.1, size=12_000)
+    series = lfilter([1], [1, -0.9], shocks)
+    starts = np.arange(2000, 12_001, 1000)
+    rules = (linear_rule(np.append(np.zeros(23), slope)) for slope in (0.9, 0.6))
+    right, wrong = (Dynamics(rule, adaptive=True).corrections(series, starts).any(axis=1) for rule in rules)
+    assert not right.any()
+    assert wrong.all()

@@ -36,7 +36,8 @@ def _measurements(effort: Effort) -> dict[str, Callable[[int], Any]]:
     return {
         f"{system.name} {size}": partial(_measure, system.name, size, draws)
         for system in map(systems.get, systems.NAMES)
-        if (draws := _DRAWS[effort][system.dimension]) and (effort != "quick" or system.name in _QUICK_SYSTEMS)
+        if (draws := _DRAWS[effort][system.dimension])
+        and (effort != "quick" or system.name in _QUICK_SYSTEMS)
         for size in range(2 * system.dimension - 1, system.least_size + 2)
     }
 
