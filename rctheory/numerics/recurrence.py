@@ -40,7 +40,7 @@ def linear_states(A: Any, C: Array, z: Array, initial: Array) -> Array:
         if size > _SMALL:
             lanes_pay = len(z) >= 8 * size and cost > size**2
             if not initial.any():
-                lags = min((size**2 if lanes_pay else cost // 2) // size, len(z) // 4)
+                lags = min((size**2 if lanes_pay else cost // 2) // size, len(z) // 2)
                 done = _convolve(_impulse_response(step, size, lags), z, states)
             if lanes_pay and len(z) - done >= 8 * size:
                 state = states[done - 1] if done else initial
