@@ -3,6 +3,7 @@
 import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 
 from threadpoolctl import threadpool_limits
 
@@ -27,8 +28,8 @@ def row(effort: str, samples: int) -> str:
 
 
 def report() -> str:
-    # A fresh process for each fit gives each its own peak memory.
-    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+    # A fresh process for each fit gives each its own peak memory. A spawned one would inherit this one's.
+    with ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1) as pool:
         rows = list(pool.map(row, *zip(*RUNS, strict=True)))
     return "\n".join(
         ["| effort | samples | fit | peak memory | forecast, a step |", "|---|--:|--:|--:|--:|", *rows]

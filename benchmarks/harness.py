@@ -67,7 +67,7 @@ def table(cases: Iterable[Case], clock: Clock = time.perf_counter) -> Iterator[s
     yield "|---|--:|--:|--:|--:|--:|---|"
     for case in cases:
         ours, *peer = best_times([case.ours, *filter(None, [case.peer])], case.repeats, clock)
-        compared = [duration(peer[0] / case.per), f"{peer[0] / ours:.1f}×"] if peer else ["", ""]
+        compared = [duration(peer[0] / case.per), f"{peer[0] / ours:.3g}×"] if peer else ["", ""]
         missed = " **missed**" if peer and case.target and peer[0] / ours < case.target else ""
         target = f"{case.target:g}×{missed}" if case.target else ""
         memory = f"{peak_bytes(case.ours) / 1e6:.1f} MB"
