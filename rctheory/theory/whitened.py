@@ -56,7 +56,7 @@ class Whitened:
 
     def shortened(self, tol: float) -> Whitened:
         """Without the last terms, whose coefficients add up to less than ``tol`` of the whole."""
-        tails = np.cumsum(np.linalg.norm(self.coefficients, axis=1)[::-1])
+        tails = np.cumsum(np.abs(self.coefficients).max(axis=1, initial=0)[::-1])
         return replace(
             self, coefficients=self.coefficients[: max(1, np.count_nonzero(tails > tol * tails[-1]))]
         )
