@@ -121,6 +121,7 @@ def test_a_double_cover_fails_and_the_slightest_asymmetry_repairs_it(size):
         ]
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("scale", [1e-200, 1e200])
 def test_units_do_not_matter(scale):
     for size in (2, 3):
@@ -210,3 +211,14 @@ def test_a_defect_in_enough_directions_fails_though_another_is_unresolved():
     reservoir = rc.LinearReservoir(np.diag([0.5, -0.3, 0.1, np.nextafter(0.1, 1)]), np.ones(4))
     f = on_rotation(rc.TrigObservation([[2]], [1], [0]), reservoir)
     assert_true_double_point(f, rc.check_embedding(f, rng=0).part("injectivity"))
+
+
+def test_the_reason_names_the_witness():
+    f = on_rotation(LOOP, rc.LinearReservoir.takens(2))
+    verdict = rc.check_embedding(f, rng=0).part("injectivity")
+    assert all(f"({angle:.6g})" in verdict.reason for [angle] in verdict.witness["points"])
+
+
+def test_a_faint_state_is_a_direction_like_any_other():
+    reservoir = rc.LinearReservoir(np.diag([0.4, -0.3, 0.1]), [1, 1e-20, 1e-40])
+    assert Whitened.from_coefficients(on_rotation(LOOP, reservoir)).coefficients.shape[1] == 3

@@ -212,3 +212,14 @@ def test_multipliers_that_may_repeat_leave_the_rank_undecided():
     verdict = rc.check_hypotheses(doubtful, rc.LinearReservoir.random(5, spectral_radius=0.4, rng=0))
     part = verdict.part("resolvent-rank")
     assert (verdict.outcome, part.outcome, part.witness["period"]) == ("undecided", "undecided", 1)
+
+
+def test_smoothness_uses_the_stretch_of_one_step_of_a_longer_orbit():
+    limit = rc.systems.get("locked-3").growth.rate ** -2
+    inside, outside = (check("locked-3", radius=share * limit).part("smoothness") for share in (0.98, 1.02))
+    assert (inside.outcome, outside.outcome) == ("holds", "fails")
+    assert "Λ = " in inside.reason
+
+
+def test_repeated_multipliers_fail_by_themselves():
+    assert check("scalar-node").part("distinct-multipliers").outcome == "fails"

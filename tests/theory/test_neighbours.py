@@ -84,3 +84,10 @@ def test_the_lag_is_where_the_autocorrelation_falls_and_is_capped():
 def test_refusals(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_long_series_is_thinned():
+    found = false_neighbours(henon(120_000)[:, 0], max_size=3)
+    assert (found.size, found.verdict.basis) == (2, "sampled")
+    with pytest.raises(ValueError, match=r"^series"):
+        false_neighbours([np.nan] * 200)

@@ -216,3 +216,12 @@ def test_bad_arguments(change, message):
 def test_bad_orders_and_terms(order, terms, message):
     with pytest.raises(ValueError, match=message):
         synchronization("rotation").derivative([0.0], order, terms=terms)
+
+
+@pytest.mark.skipif(not EXTENDED, reason="this platform's long double is float64")
+def test_a_tolerance_below_float64_rounding_takes_extended_precision():
+    plain, tight = (synchronization("quarter-turn", tol=tol) for tol in (1e-13, 1e-17))
+    assert (
+        tight.error_bound
+        < rounding_error(plain.system, plain.observation, plain.truncation(), np.float64, np.float64) / 5
+    )
