@@ -84,7 +84,7 @@ def recurrences(A: Array, C: Array, prime: int, *, terms: int = 1) -> Recurrence
         np.zeros((count, size + 1), narrow),
         np.zeros((size + 3, width), narrow),
     )
-    _recurrences(_bits(A), _bits(C), terms, prime, _powers_of_two(prime), wide(0), *found)
+    _recurrences(_bits(A), _bits(C), terms, prime, _powers_of_two(prime), np.zeros(width, wide), *found)
     return found
 
 
@@ -108,13 +108,13 @@ def _bits(values: Array) -> Integers:
 
 @lru_cache(maxsize=256)
 def _powers_of_two(prime: int) -> Integers:
-    """The value of a mantissa's last bit, for each sign and exponent field."""
+    """The values of bits 0 and 27 of a mantissa, for each sign and exponent field."""
     powers = np.array([pow(2, -1074, prime)])
     while len(powers) < 2048:
         powers = np.concatenate([powers, powers * pow(2, len(powers), prime) % prime])
     # Subnormal numbers, in field 0, share the exponent of field 1.
     powers = np.concatenate([powers[:1], powers[:-1]])
-    return np.concatenate([powers, -powers])
+    return np.outer(np.concatenate([powers, -powers]), [1, 2**27]) % prime
 
 
 @_inner
@@ -127,23 +127,26 @@ def _reduce_floats(bits: Integers, prime: int, powers: Integers, reduced: Any) -
     for i in range(len(bits)):
         field = bits[i] >> 52 & 0xFFF
         mantissa = bits[i] & (2**52 - 1) | (2**52 if field & 0x7FF else 0)
-        reduced[i] = _reduce(_reduce(mantissa, prime) * powers[np.uint64(field)], prime)
+        low, high = powers[np.uint64(field), 0], powers[np.uint64(field), 1]
+        reduced[i] = _reduce((mantissa & (2**27 - 1)) * low + (mantissa >> 27) * high, prime)
 
 
 @_inner
-def _multiply(matrix: Any, vectors: Any, source: int, target: int, prime: int, zero: Any) -> None:
+def _multiply(matrix: Any, vectors: Any, source: int, target: int, prime: int, sums: Any) -> None:
     """Row ``target`` of ``vectors`` becomes ``matrix`` times row ``source``, four entries at a time."""
-    wide = type(zero)
-    for block in range(len(matrix) // 4):
-        i = 4 * block
-        a = b = c = d = zero
+    wide, blocks = sums.dtype.type, len(matrix) // 4
+    for block in range(blocks):
+        # Going down and up in turn starts each product on the rows that are still in the cache.
+        i = 4 * (block if target % 2 else blocks - 1 - block)
+        a = b = c = d = wide(0)
         for j in range(matrix.shape[1]):
             # Numba widens every result to 64 bits; narrowing it again lets LLVM use 16-bit multiply-adds.
             x = vectors[source, j]
             a, b = wide(a + matrix[i, j] * x), wide(b + matrix[i + 1, j] * x)
             c, d = wide(c + matrix[i + 2, j] * x), wide(d + matrix[i + 3, j] * x)
-        vectors[target, i], vectors[target, i + 1] = _reduce(a, prime), _reduce(b, prime)
-        vectors[target, i + 2], vectors[target, i + 3] = _reduce(c, prime), _reduce(d, prime)
+        sums[i], sums[i + 1], sums[i + 2], sums[i + 3] = a, b, c, d
+    for i in range(len(matrix)):
+        vectors[target, i] = _reduce(sums[i], prime)
 
 
 @_inner
@@ -167,7 +170,7 @@ def _annihilates(polynomial: Any, degree: int, vectors: Any, prime: int) -> bool
 
 @_inner
 def _shortest_recurrence(
-    matrix: Any, vectors: Any, probe: Any, current: Any, work: Any, prime: int, zero: Any
+    matrix: Any, vectors: Any, probe: Any, current: Any, work: Any, prime: int, sums: Any
 ) -> tuple[Any, Any]:
     """Berlekamp–Massey without divisions, on probe·AᵏC. It stops once the recurrence annihilates C."""
     size = len(current) - 1
@@ -182,7 +185,7 @@ def _shortest_recurrence(
         if k:
             # Vectors past AᴺC are not needed again, and share two rows.
             source, row = row, k if k <= size else size + 1 + k % 2
-            _multiply(matrix, vectors, source, row, prime, zero)
+            _multiply(matrix, vectors, source, row, prime, sums)
         start = 2 * size - k
         sequence[start] = _dot(probe, vectors[row], prime)
         error = _dot(current[: degree + 1], sequence[start:], prime)
@@ -212,7 +215,7 @@ def _recurrences(
     terms: int,
     prime: int,
     powers: Integers,
-    zero: Any,
+    sums: Any,
     degrees: Integers,
     closed: Any,
     polynomials: Any,
@@ -230,18 +233,18 @@ def _recurrences(
             _reduce_floats(A[pair, i], prime, powers, matrix[i])
         _reduce_floats(C[pair], prime, powers, vectors[0])
         if terms > 1:
-            _sum_of_powers(matrix, vectors, terms, prime, zero)
+            _sum_of_powers(matrix, vectors, terms, prime, sums)
         degrees[pair], closed[pair] = _shortest_recurrence(
-            matrix, vectors, probe, polynomials[pair], work, prime, zero
+            matrix, vectors, probe, polynomials[pair], work, prime, sums
         )
 
 
 @_inner
-def _sum_of_powers(matrix: Any, vectors: Any, terms: int, prime: int, zero: Any) -> None:
+def _sum_of_powers(matrix: Any, vectors: Any, terms: int, prime: int, sums: Any) -> None:
     """Replace C, in row 0, by (I + A + … + A^(terms−1)) C."""
     source, target = np.int64(0), np.int64(1)
     for _ in range(terms - 1):
-        _multiply(matrix, vectors, source, target, prime, zero)
+        _multiply(matrix, vectors, source, target, prime, sums)
         for i in range(vectors.shape[1]):
             vectors[0, i] = _reduce(vectors[0, i] + vectors[target, i], prime)
         source, target = target, 3 - target
