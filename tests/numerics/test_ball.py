@@ -103,35 +103,36 @@ def test_waves_have_their_true_range_on_cells_that_straddle_crests_and_full_turn
 
 
 @pytest.mark.parametrize(
-    ("result", "lower", "upper"),
+    ("compute", "lower", "upper"),
     [
-        (Ball.between(1, 3) * Ball.between(2, 10), 2, 30),
-        (Ball.between(-3, -1) * Ball.between(2, 10), -30, -2),
-        (Ball.between(-1, 3) * Ball.between(2, 10), -10, 30),
-        (Ball.between(2, 10) * Ball.between(-1, 3), -10, 30),
-        (Ball.between(-1, 3) * Ball.between(-5, 2), -15, 6),
-        (Ball.between(1, 3) - Ball.between(2, 10), -9, 1),
-        (1 / Ball.between(0.5, 4), 0.25, 2),
-        (3 / Ball.between(-4, -0.5), -6, -0.75),
-        (5 - Ball.between(1, 2), 3, 4),
-        (Ball.between(-1, 3) ** 2, 0, 9),
-        (Ball.between(-3, -2) ** 4, 16, 81),
-        (Ball.between(-2, 3) ** 3, -8, 27),
-        (Ball.between(-2, 3) ** 1, -2, 3),
-        (Ball.between(2, 4) ** -2, 1 / 16, 1 / 4),
-        (Ball.between(2, 4) ** -1, 1 / 4, 1 / 2),
-        (Ball.between(-2, 3) ** 0, 1, 1),
-        (np.sqrt(Ball.between(4, 9)), 2, 3),
-        (np.log(np.exp(Ball.between(-1, 2))), -1, 2),
-        (np.arctan(np.tan(Ball.between(-1, 1.5))), -1, 1.5),
-        (np.sin(Ball(1, 1e300)), -1, 1),
-        (Ball([1, 2], [0.5, 1]).sum(), 1.5, 4.5),
-        (Ball([1, -2], [0.5, 0]) @ Ball([3, 4], [1, 0.25]), -8.5, -1.5),
-        (Ball([1, -2], [0.5, 0]) @ np.array([3, 4]), -6.5, -3.5),
-        (np.array([1, -2]) @ Ball([3, 4], [1, 0]), -6, -4),
+        (lambda: Ball.between(1, 3) * Ball.between(2, 10), 2, 30),
+        (lambda: Ball.between(-3, -1) * Ball.between(2, 10), -30, -2),
+        (lambda: Ball.between(-1, 3) * Ball.between(2, 10), -10, 30),
+        (lambda: Ball.between(2, 10) * Ball.between(-1, 3), -10, 30),
+        (lambda: Ball.between(-1, 3) * Ball.between(-5, 2), -15, 6),
+        (lambda: Ball.between(1, 3) - Ball.between(2, 10), -9, 1),
+        (lambda: 1 / Ball.between(0.5, 4), 0.25, 2),
+        (lambda: 3 / Ball.between(-4, -0.5), -6, -0.75),
+        (lambda: 5 - Ball.between(1, 2), 3, 4),
+        (lambda: Ball.between(-1, 3) ** 2, 0, 9),
+        (lambda: Ball.between(-3, -2) ** 4, 16, 81),
+        (lambda: Ball.between(-2, 3) ** 3, -8, 27),
+        (lambda: Ball.between(-2, 3) ** 1, -2, 3),
+        (lambda: Ball.between(2, 4) ** -2, 1 / 16, 1 / 4),
+        (lambda: Ball.between(2, 4) ** -1, 1 / 4, 1 / 2),
+        (lambda: Ball.between(-2, 3) ** 0, 1, 1),
+        (lambda: np.sqrt(Ball.between(4, 9)), 2, 3),
+        (lambda: np.log(np.exp(Ball.between(-1, 2))), -1, 2),
+        (lambda: np.arctan(np.tan(Ball.between(-1, 1.5))), -1, 1.5),
+        (lambda: np.sin(Ball(1, 1e300)), -1, 1),
+        (lambda: Ball([1, 2], [0.5, 1]).sum(), 1.5, 4.5),
+        (lambda: Ball([1, -2], [0.5, 0]) @ Ball([3, 4], [1, 0.25]), -8.5, -1.5),
+        (lambda: Ball([1, -2], [0.5, 0]) @ np.array([3, 4]), -6.5, -3.5),
+        (lambda: np.array([1, -2]) @ Ball([3, 4], [1, 0]), -6, -4),
     ],
 )
-def test_wide_balls_are_tight(result, lower, upper):
+def test_wide_balls_are_tight(compute, lower, upper):
+    result = compute()
     assert lower - 1e-12 < result.lower <= lower
     assert upper <= result.upper < upper + 1e-12
 

@@ -264,3 +264,9 @@ def test_capacity_of_deficient_and_unstable_reservoirs():
 def test_a_lone_singular_value_near_underflow(exponent):
     entry = 10.0**exponent
     assert krylov_rank([[0.5]], [entry]).log10_singular_values == pytest.approx([math.log10(entry)])
+
+
+def test_well_conditioned_resolvents_need_no_multiprecision(monkeypatch):
+    monkeypatch.delattr(multiprecision, "until_stable")
+    values = resolvent_rank(np.diag([0.5, -0.5]), [1, 1], [1, -1], period=1).singular_values
+    assert values == pytest.approx([8 / 3, 4 / 3])

@@ -222,3 +222,16 @@ def test_the_reason_names_the_witness():
 def test_a_faint_state_is_a_direction_like_any_other():
     reservoir = rc.LinearReservoir(np.diag([0.4, -0.3, 0.1]), [1, 1e-20, 1e-40])
     assert Whitened.from_coefficients(on_rotation(LOOP, reservoir)).coefficients.shape[1] == 3
+
+
+def test_whitened_filters_are_orthonormal():
+    g = Whitened.from_coefficients(random_map("north-south", 4))
+    filters = g.coefficients / g.rate ** np.arange(len(g.coefficients))[:, None]
+    gram = filters.T @ filters
+    np.testing.assert_allclose(gram / gram[0, 0], np.eye(4), atol=1e-9)
+    assert g.strengths[0] == 1
+
+
+def test_shortening_drops_only_the_faint_end():
+    g = Whitened.from_coefficients(on_rotation(LOOP, rc.LinearReservoir([[0.5]], [1])))
+    assert 19 <= len(g.shortened(1e-6).coefficients) <= 23 < len(g.coefficients)

@@ -223,3 +223,8 @@ def test_smoothness_uses_the_stretch_of_one_step_of_a_longer_orbit():
 
 def test_repeated_multipliers_fail_by_themselves():
     assert check("scalar-node").part("distinct-multipliers").outcome == "fails"
+
+
+def test_the_least_dimension_needs_no_advice():
+    part = check("quarter-turn", size=4).part("dimension")
+    assert (part.outcome, part.margin, part.advice) == ("holds", 0, "")

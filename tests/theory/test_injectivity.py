@@ -6,7 +6,14 @@ from rctheory.reservoirs.tanh import TanhReservoir
 from rctheory.systems.attractors import henon, lorenz
 from rctheory.theory.double_points import return_gaps
 from rctheory.theory.injectivity import check_injectivity
-from rctheory.theory.sampled_map import SampledMap, interpolate, interpolation_error, transient, whitened
+from rctheory.theory.sampled_map import (
+    SampledMap,
+    interpolate,
+    interpolation_error,
+    standardised,
+    transient,
+    whitened,
+)
 
 RESERVOIRS = {
     "small": lambda: LinearReservoir.random(5, spectral_radius=0.3, rng=1),
@@ -181,3 +188,21 @@ def test_only_faint_rough_directions_of_a_flow_are_dropped():
         for size, smooth in [(1e-5, True), (1e-5, False), (1e-2, True), (1e-11, False)]
     ]
     assert widths == [1, 2, 2, 1]
+
+
+def test_each_coordinate_is_standardised_by_itself():
+    samples = standardised(np.random.default_rng(0).normal([5, -3], [1, 100], (50, 2)))
+    np.testing.assert_allclose([samples.mean(axis=0), samples.std(axis=0)], [[0, 0], [1, 1]], atol=1e-12)
+
+
+def test_the_rounding_of_float32_is_not_a_direction():
+    images = np.random.default_rng(0).normal(size=(30_000, 1)) * [1, np.pi]
+    white, again = (whitened(images.astype(np.float32).astype(float), 0, smooth=False) for _ in range(2))
+    assert white.shape[1] == 1
+    assert (white == again).all()
+
+
+def test_the_reason_says_what_was_found(attractor):
+    x, z = (check_injectivity(attractor, RESERVOIRS["small"]().drive(attractor[:, k])) for k in (0, 2))
+    assert x.reason.startswith("no two distinct points")
+    assert "apart" in z.reason

@@ -208,3 +208,28 @@ def test_bad_pairs_are_refused(A, C, message):
 def test_bad_stacks_are_refused(shapes):
     with pytest.raises(ValueError, match="must have shapes"):
         stacked_krylov_ranks(*map(np.ones, shapes))
+
+
+def test_numbers_of_mpmath_keep_their_signs():
+    A = np.diag([mpmath.mpf(0.5), mpmath.mpf(-0.5), mpmath.mpf(0.25)])
+    assert krylov_rank(A, [1, 1, 1]).rank == 3
+
+
+@pytest.mark.parametrize("entry", [2**60, Fraction(1, 4), Fraction(2**1000), Decimal("0.5")])
+def test_a_stack_takes_any_number_that_is_a_float(entry):
+    assert stacked_krylov_ranks([[[entry, 0], [0, 1]]], [[1, 1]]).tolist() == [2]
+
+
+def test_an_integer_just_past_the_largest_float_is_exact():
+    assert krylov_rank(np.diag([2**1024 - 1, 2**1024 - 2]), [1, 1]).rank == 2
+
+
+@pytest.mark.parametrize(("A", "C", "name"), [([[[np.nan]]], [[1]], "A"), ([[[1]]], [[np.inf]], "C")])
+def test_a_bad_stack_is_named(A, C, name):
+    with pytest.raises(ValueError, match=f"^{name}"):
+        stacked_krylov_ranks(np.array(A, float), np.array(C, float))
+
+
+def test_a_stack_past_the_limit_is_refused():
+    with pytest.raises(ValueError, match="the size of A"):
+        stacked_krylov_ranks(np.empty((0, 10_001, 10_001)), np.empty((0, 10_001)))

@@ -163,3 +163,22 @@ def test_a_sum_of_powers_that_is_a_product_of_the_first_primes_is_not_zero():
     first, second = itertools.islice(modular.wide_primes(), 2)
     A, C = np.diag([first * second - 1, 0]), [modular.narrow_prime(2), 0]
     assert stacked_resolvent_ranks([A], [C], [[3]]).tolist() == [1]
+
+
+def test_a_complex_multiplier_meets_the_inverse_of_an_eigenvalue():
+    # The eigenvalues are (1 ∓ i)/4, whose inverses are 2 ± 2i.
+    A, C = np.array([[0.25, -0.25], [0.25, 0.25]]), np.array([1.0, 0])
+    with pytest.raises(ValueError, match="inverse"):
+        resolvent_rank(A, C, [2 + 2j], period=1)
+    assert resolvent_rank(A, C, [2 + 1j, 2], period=1).rank == 2
+
+
+def test_a_sympy_multiplier_is_real():
+    with pytest.raises(ValueError, match="inverse"):
+        resolvent_rank([[0.5]], [1], [sympy.Integer(2)], period=1)
+
+
+def test_a_generic_pair_needs_no_rational_arithmetic(monkeypatch):
+    monkeypatch.delattr("rctheory.numerics.exact_resolvent.ResolventPair._rational_rank")
+    rng = np.random.default_rng(0)
+    assert resolvent_rank(rng.normal(size=(9, 9)), rng.normal(size=9), [1j, -1j, 3], period=4).rank == 3

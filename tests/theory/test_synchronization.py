@@ -225,3 +225,23 @@ def test_a_tolerance_below_float64_rounding_takes_extended_precision():
         tight.error_bound
         < rounding_error(plain.system, plain.observation, plain.truncation(), np.float64, np.float64) / 5
     )
+
+
+@pytest.mark.parametrize("order", [0, 1, 2])
+def test_the_tail_bound_is_attained_where_the_terms_add_up(order):
+    system, omega = rc.systems.get("rotation", alpha=1e-3), rc.TrigObservation([[5]], [1.0], [0.0])
+    f = rc.Synchronization(system, omega, rc.LinearReservoir([[0.5]], [1]))
+    points = np.linspace(0, 2 * np.pi, 200)[:, None]
+    largest = np.abs(f.derivative(points, order)).max()
+    assert largest <= f.truncation(order).tails[0] <= 1.2 * largest
+    assert not f.derivative(points, order, terms=0).any()
+
+
+@pytest.mark.skipif(not EXTENDED, reason="this platform's long double is float64")
+def test_terms_that_cancel_are_added_in_extended_precision():
+    reservoir = rc.LinearReservoir([[-0.99]], [1])
+    f = rc.Synchronization(rc.systems.get("rotation"), COSINE, reservoir, tol=1e-15)
+    assert f._plan(0).sum_type is np.longdouble
+    for angle in np.linspace(0, 6, 20):
+        exact = rotation_series(reservoir, angle)[0]
+        assert abs(f([[angle]]).item() - exact) <= f.error_bound
