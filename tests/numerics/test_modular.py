@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from rctheory.numerics import modular
 from rctheory.numerics.exact_certificates import Certificates
-from rctheory.numerics.exact_krylov import norm_bits
+from rctheory.numerics.exact_krylov import krylov_ranks, norm_bits
 from rctheory.numerics.exact_structure import distinct_blocks_size, generic_ranks
 
 WIDE = list(itertools.islice(modular.wide_primes(), 200))
@@ -143,3 +143,16 @@ def test_the_bits_of_a_norm_are_bounded_tightly(length, scale):
     excess = norm_bits(np.full((1, length), 7 * scale)) - np.log2(49 * length) / 2
     assert 0 < excess < 0.02
     assert norm_bits(np.zeros((1, length))) >= 0
+
+
+def test_a_prime_whose_probe_missed_a_direction_is_no_evidence(monkeypatch):
+    honest, calls = modular.recurrences, itertools.count()
+
+    def unlucky_at_first(*arguments, **options):
+        found = honest(*arguments, **options)
+        if next(calls) < 3:
+            found.degrees[:], found.closed[:] = 1, False
+        return found
+
+    monkeypatch.setattr(modular, "recurrences", unlucky_at_first)
+    assert krylov_ranks(np.array([[[1.0, 1], [1, -1]]]), np.array([[1.0, 1]])).tolist() == [2]

@@ -46,3 +46,8 @@ def test_a_spectrum_with_no_gap_at_its_rim(monkeypatch):
     monkeypatch.setattr(spectrum, "_DENSE_SIZE", 50)
     ring = sparse.csr_array(np.roll(np.eye(64), 1, axis=0) + 1e-6 * np.eye(64))
     assert spectral_radius(ring) == pytest.approx(1 + 1e-6, rel=1e-11)
+
+
+def test_a_one_way_coupling_separates_blocks():
+    A = np.array([[1.0, 2, 7], [3, 4, 7], [0, 0, 5]])
+    assert sorted(block.tolist() for block in spectrum.irreducible_blocks(A)) == [[[1, 2], [3, 4]], [[5]]]

@@ -228,3 +228,11 @@ def test_repeated_multipliers_fail_by_themselves():
 def test_the_least_dimension_needs_no_advice():
     part = check("quarter-turn", size=4).part("dimension")
     assert (part.outcome, part.margin, part.advice) == ("holds", 0, "")
+
+
+def test_multipliers_below_one_are_taken_as_they_are():
+    system = rc.systems.get("north-south")
+    contracting = replace(system, orbits=tuple(o for o in system.orbits if abs(o.multipliers[0]) < 1))
+    part = rc.check_hypotheses(contracting, rc.LinearReservoir([[1.2]], [1])).part("multiplier-bound")
+    assert part.outcome == "holds"
+    assert "λ_max = 0.8 " in part.reason

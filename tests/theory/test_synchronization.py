@@ -6,6 +6,7 @@ from scipy import sparse
 from series_oracle import distance, inverse_map, jet_along, mp, series
 
 import rctheory as rc
+from rctheory.theory.delays import filtered_delays
 from rctheory.theory.truncation import rounding_error
 
 COSINE = rc.TrigObservation([[1]], [1.0], [0.3])
@@ -245,3 +246,13 @@ def test_terms_that_cancel_are_added_in_extended_precision():
     for angle in np.linspace(0, 6, 20):
         exact = rotation_series(reservoir, angle)[0]
         assert abs(f([[angle]]).item() - exact) <= f.error_bound
+
+
+@pytest.mark.skipif(not EXTENDED, reason="this platform's long double is float64")
+def test_orbits_keep_the_precision_of_their_points():
+    system, terms = rc.systems.get("rotation"), np.array([[1.0], [-1.0]])
+    points = np.array([[0.2]], np.longdouble) + np.longdouble(2) ** -58
+    # cos(θ + 0.3) − cos(θ − 0.7) is zero at θ = 0.2, so the last bits of θ decide its value.
+    [[value]] = filtered_delays(system, COSINE, points, {0: terms}, 1.0, np.longdouble)[0]
+    angle = mp.mpf(0.2) + mp.mpf(2) ** -58 + 0.3
+    assert abs(value - (mp.cos(angle) - mp.cos(angle - 1))) < 5e-19
