@@ -1,6 +1,7 @@
 """The Python examples in the README and the docs run, and the links between pages lead somewhere."""
 
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -18,10 +19,9 @@ def examples(page):
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = {"__name__": "example"}
-    for code in examples(page):
-        exec(compile(code, str(page), "exec"), names)
-    assert set(names) - {"__name__", "__builtins__"}
+    # A real file, because Hypothesis reads the source of the tests that it runs.
+    (script := tmp_path / "example.py").write_text("\n".join(examples(page)), encoding="utf-8")
+    assert runpy.run_path(str(script))["rc"] is rc
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
