@@ -150,7 +150,7 @@ def _entry_shape(shape: Shape) -> Shape:
 
 def _draw_per_entry(parts: tuple[Law, ...], rng: Generator, shape: Shape) -> Array:
     entries = np.empty(shape)
-    copies = entries.reshape(-1, math.prod(_entry_shape(shape)))
+    copies = entries.reshape(-1, math.prod(_entry_shape(shape)) or 1)
     for index, part in enumerate(parts[: copies.shape[1]]):
         places = copies[:, index :: len(parts)]
         places[...] = part.sample(rng, places.size).reshape(places.shape)

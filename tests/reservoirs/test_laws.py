@@ -121,3 +121,9 @@ def test_bad_parts_are_refused():
             sparse(density)
     with pytest.raises(ValueError, match="laws"):
         per_entry([])
+
+
+@pytest.mark.parametrize("name", LAWS)
+def test_a_law_can_be_the_unused_part_of_a_mixture(name):
+    assert LAWS[name].sample(0, 0).shape == (0,)
+    assert mixture([name, "normal"], weights=[1e-9, 1]).sample(0, (2, 2)).shape == (2, 2)
