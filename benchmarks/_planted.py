@@ -108,14 +108,18 @@ def scalar_node(rng: np.random.Generator) -> rc.Synchronization:
     return draw("scalar-node", rng)
 
 
-KINDS = {
-    "double point": (double_point, 250),
-    "double point, N = 2q": (partial(double_point, transversal=True), 120),
-    "rank drop": (rank_drop, 160),
-    "loop smaller than a grid of 10⁴": (small_loop, 100),
-    "the same loop, N = 2q": (partial(small_loop, transversal=True), 100),
+# These stay non-embeddings when their coefficients are rounded.
+EXACT = {
+    "double point, N = 2q": (partial(double_point, transversal=True), 400),
+    "loop smaller than a grid of 10⁴, N = 2q": (partial(small_loop, transversal=True), 100),
     "ripple that a grid of 10⁴ aliases away": (hidden_ripple, 10),
-    "symmetric observation": (symmetric, 150),
-    "N = q": (too_few_coordinates, 100),
+    "symmetric observation": (symmetric, 300),
+    "N = q": (too_few_coordinates, 180),
     "`scalar-node`": (scalar_node, 10),
+}
+# With N > 2q, rounding pulls a planted defect apart, so these are embeddings by a hair.
+ROUNDED = {
+    "to rounding: double point": (double_point, 250),
+    "to rounding: rank drop": (rank_drop, 160),
+    "to rounding: small loop": (small_loop, 100),
 }

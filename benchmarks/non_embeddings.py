@@ -1,4 +1,4 @@
-"""Proofs on 1,000 planted non-embeddings
+"""Proofs on 1,000 planted non-embeddings, and on 510 maps within rounding of one
 
 With N > 2q a planted defect is exact only up to the rounding of the observation's coefficients. A case that holds
 there must have a margin at rounding level; tests/proof/test_near_miss.py checks one. No other case may hold.
@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 import rctheory as rc
-from benchmarks._planted import KINDS, double_point
+from benchmarks._planted import EXACT, ROUNDED, double_point
 from benchmarks.harness import duration
 
 SLOW = True
@@ -39,4 +39,4 @@ def lines(seed: int, kinds: dict) -> Iterator[str]:
 
 
 def report() -> str:
-    return "\n".join(lines(int(np.random.default_rng().integers(10**9)), KINDS | _CONTROL))
+    return "\n".join(lines(int(np.random.default_rng().integers(10**9)), EXACT | ROUNDED | _CONTROL))
