@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rctheory.forecast.ridge import RidgeProblem
 from rctheory.validation import Array
 
 SPAN = 1000
@@ -23,7 +24,8 @@ def correction(windows: Array, errors: Array) -> Array:
     if not _NEGLIGIBLE < typical < 1:
         return np.zeros(features.shape[1])
     weights = 1 / np.hypot(1, errors / (_OUTLIER * typical))
-    weighted = features.T * weights**2
-    fitted = np.linalg.solve(weighted @ features + _RIDGE * np.eye(len(weighted)), weighted @ errors)
+    problem = RidgeProblem(features.shape[1], 1)
+    problem.add(weights[:, None] * features, (weights * errors)[:, None])
+    fitted = problem.solve(_RIDGE)[:, 0]
     left = weights**2 @ (errors - features @ fitted) ** 2 / (weights**2 @ errors**2)
     return fitted if left < 1 - len(fitted) / len(errors) else np.zeros_like(fitted)
