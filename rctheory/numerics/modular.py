@@ -128,6 +128,7 @@ def _reduce_floats(bits: Integers, prime: int, powers: Integers, reduced: Any) -
         field = bits[i] >> 52 & 0xFFF
         mantissa = bits[i] & (2**52 - 1) | (2**52 if field & 0x7FF else 0)
         low, high = powers[np.uint64(field), 0], powers[np.uint64(field), 1]
+        # Halves of at most 27 bits, times residues of at most 25, keep the sum below 2⁵³.
         reduced[i] = _reduce((mantissa & (2**27 - 1)) * low + (mantissa >> 27) * high, prime)
 
 
