@@ -3,6 +3,10 @@ from . import systems as systems
 from .campaign.estimate import estimate as estimate
 from .campaign.replay import replay as replay
 from .campaign.verification import verify as verify
+from .embedding.checks import check_embedding as check_embedding
+from .embedding.checks import check_immersion as check_immersion
+from .embedding.injectivity import check_injectivity as check_injectivity
+from .embedding.neighbours import false_neighbours as false_neighbours
 from .files.matrices import read_reservoir as read_reservoir
 from .files.series import read_series as read_series
 from .forecast.closed_loop import closed_loop as closed_loop
@@ -24,11 +28,7 @@ from .systems.custom import FormulaObservation as FormulaObservation
 from .systems.observations import PolynomialObservation as PolynomialObservation
 from .systems.observations import TrigObservation as TrigObservation
 from .theory.capacity import memory_capacity as memory_capacity
-from .theory.embedding import check_embedding as check_embedding
-from .theory.embedding import check_immersion as check_immersion
 from .theory.hypotheses import check_hypotheses as check_hypotheses
-from .theory.injectivity import check_injectivity as check_injectivity
-from .theory.neighbours import false_neighbours as false_neighbours
 from .theory.rank import Rank as Rank
 from .theory.rank import krylov_rank as krylov_rank
 from .theory.rank import resolvent_rank as resolvent_rank

@@ -11,7 +11,7 @@ from rctheory.cli.outputs import require_writable
 from rctheory.cli.series_input import load_series, series_parameters, title_of
 
 if TYPE_CHECKING:
-    from rctheory.theory.neighbours import FalseNeighbours
+    from rctheory.embedding.neighbours import FalseNeighbours
 
 _SIZE = click.IntRange(1, 100)
 
@@ -50,9 +50,9 @@ def embed(
     require_writable([out / name for name in names], [file])
 
     from rctheory.atomic import atomic_write, write_together
+    from rctheory.embedding.neighbours import FEWEST_SAMPLES, delay_states, false_neighbours
     from rctheory.files.csv_output import csv_blocks
     from rctheory.report import series_figures
-    from rctheory.theory.neighbours import FEWEST_SAMPLES, delay_states, false_neighbours
     from rctheory.verdict import plain
 
     series = load_series(file, FEWEST_SAMPLES, **reading)

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from rctheory.numerics import rounding
-from rctheory.numerics.rounding import EPS, inflated
+from rctheory.numerics.rounding import inflated
+from rctheory.numerics.soundness import EPS
 from rctheory.validation import Array
 
 _quiet = np.errstate(all="ignore")

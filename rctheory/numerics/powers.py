@@ -16,7 +16,8 @@ from flint import arb_mat
 
 from rctheory.numerics.ball import Ball
 from rctheory.numerics.precision import arb_precision
-from rctheory.numerics.rounding import EPS, inflated
+from rctheory.numerics.rounding import inflated
+from rctheory.numerics.soundness import EPS
 from rctheory.numerics.split_product import split_product
 from rctheory.validation import Array
 

@@ -14,12 +14,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse
 
 from rctheory.numerics.jit import kernel
+from rctheory.numerics.soundness import EPS
 from rctheory.validation import Array
 
 Stepper = Callable[[Array, Array, Array], None]
 """Fills ``states`` from ``(z, initial, states)``."""
 
-_EPS = np.finfo(float).eps
 # Up to this size the compiled loop beats the shortcuts.
 _SMALL = 32
 # The cost of a multiplication in a dense and in a sparse step, relative to one in a matrix product.
@@ -72,7 +72,7 @@ def _impulse_response(step: Stepper, size: int, lags: int) -> Array | None:
         rows = slice(end - chunk, end)
         step(impulse[rows], response[end - chunk - 1], response[rows])
         peaks = np.maximum(peaks, np.abs(response[rows]).max(axis=0))
-        if np.isfinite(peaks).all() and (np.abs(response[end - 1]) <= _EPS * peaks).all():
+        if np.isfinite(peaks).all() and (np.abs(response[end - 1]) <= EPS * peaks).all():
             return response[:end]
     return None
 
@@ -94,7 +94,7 @@ def _convolve(response: Array | None, z: Array, states: Array) -> int:
         rows = slice(start, min(start + 1024, len(z)))
         np.matmul(np.ascontiguousarray(windows[rows]), backwards, out=states[rows])
         sizes = (np.abs(states[rows, :_SMALL]) / peaks[:_SMALL]).max(axis=1)
-        accurate = left_out * np.abs(padded[rows]) <= 16 * _EPS * sizes
+        accurate = left_out * np.abs(padded[rows]) <= 16 * EPS * sizes
         if not accurate.all():
             return start + int(accurate.argmin())
     return len(z)
@@ -117,7 +117,7 @@ def _step_lanes(transposed: Array, C: Array, z: Array, initial: Array, states: A
         current[:, -1] = inputs[:, step]
         current[:, :-1] = np.matmul(current, stacked, out=filled[:, step])
     sizes = np.abs(np.column_stack([filled[:-1, -2], inputs[:-1, -1]])) @ np.abs(stacked)
-    agree = (np.abs(filled[:-1, -1] - starts[1:]) <= length * _EPS * sizes).all(axis=1)
+    agree = (np.abs(filled[:-1, -1] - starts[1:]) <= length * EPS * sizes).all(axis=1)
     return length * (lanes if agree.all() else int(agree.argmin()) + 1)
 
 

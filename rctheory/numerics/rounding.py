@@ -8,16 +8,10 @@ from collections.abc import Callable
 
 import numpy as np
 
+from rctheory.numerics.soundness import EPS, LIBRARY_ERROR, TINY
 from rctheory.validation import Array
 
 Pair = tuple[Array, Array]
-
-EPS = 2.0**-52
-"""Twice the largest relative error of one rounded operation."""
-TINY = 2.0**-1018
-"""More than 16 operations can lose to underflow."""
-LIBRARY_ERROR = 2.0**-49
-"""The relative error allowed to NumPy's elementary functions: at least 8 units in the last place."""
 
 
 def inflated(bound: Array, operations: int = 16) -> Array:

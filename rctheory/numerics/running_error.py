@@ -9,12 +9,7 @@ from typing import Any
 import numpy as np
 
 from rctheory.numerics.ball import Ball
-
-LIBRARY_ERROR = 8
-"""NumPy's elementary functions are trusted to four units in the last place, which is eight roundoffs."""
-
-SLACK = 1 + 1e-9
-"""Covers the rounding of a bound itself: up to a million sums and products of positive numbers."""
+from rctheory.numerics.soundness import LIBRARY_ROUNDOFFS, SLACK
 
 _SLOPES: dict[str, Callable[[Ball], Any]] = {
     "sin": lambda x: 1.0,
@@ -61,4 +56,4 @@ class Rounded:
     @staticmethod
     def apply(name: str, x: Rounded) -> Rounded:
         slope = _SLOPES[name](Ball(x.exact.mid, (x.exact.rad + x.error) * SLACK))
-        return x._result(apply_to_ball(name, x.exact), slope * x.error, LIBRARY_ERROR)
+        return x._result(apply_to_ball(name, x.exact), slope * x.error, LIBRARY_ROUNDOFFS)

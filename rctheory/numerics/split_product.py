@@ -3,7 +3,7 @@
 import numpy as np
 
 from rctheory.numerics.ball import Ball
-from rctheory.numerics.rounding import TINY
+from rctheory.numerics.soundness import TINY
 from rctheory.validation import Array
 
 

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from rctheory.numerics.ball import Ball
 from rctheory.numerics.powers import lengths
+from rctheory.numerics.soundness import SLACK
 from rctheory.proof import atlas, pairs
 from rctheory.proof.budget import Budget, Exhausted
 from rctheory.proof.series import Series
-from rctheory.proof.taylor import LOOSE
 from rctheory.validation import Array
 
 Indices = NDArray[np.int64]
@@ -189,7 +189,7 @@ class Cover:
         return shapes
 
     def _ranges_of(self, models: Array) -> Array:
-        spread = abs(models[:, :, 1 : self.series.basis.terms + 1]).sum(axis=2) * LOOSE
+        spread = abs(models[:, :, 1 : self.series.basis.terms + 1]).sum(axis=2) * SLACK
         values = Ball(models[:, :, 0], spread) / lengths(self.series.whitening)
         return np.stack([values.lower, -values.upper], axis=2)
 

@@ -9,10 +9,10 @@ from operator import add, mul
 import numpy as np
 
 from rctheory.numerics.ball import PI, Ball
+from rctheory.numerics.soundness import FLOOR, SLACK
 from rctheory.proof import atlas
 from rctheory.proof.monomials import monomials
 from rctheory.proof.tape import Node, Tape, traced
-from rctheory.proof.taylor import FLOOR, LOOSE
 from rctheory.systems.custom import FormulaObservation
 from rctheory.systems.formula import Formula
 from rctheory.systems.manifolds import Manifold
@@ -64,7 +64,7 @@ def _solve(system: System, miss: Tape, target: Array) -> Array:
     speeds = basis.norms(target).sum(axis=0) + sizes
     remainders = system.growth.lipschitz * sizes
     remainders[1:] += system.psi.bounds(np.float64).size[2] * sizes[0] * speeds[1:]
-    guess[:, basis.terms :] = remainders * LOOSE + FLOOR
+    guess[:, basis.terms :] = remainders * SLACK + FLOOR
     return guess
 
 

@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from rctheory.proof.taylor import FLOOR, LOOSE
+from rctheory.numerics.soundness import FLOOR, SLACK
 from rctheory.validation import Array
 
 # A higher order buys larger cells at a higher price for each. These are the fastest on the catalogue.
@@ -43,7 +43,7 @@ class Monomials:
     def norms(self, models: Array) -> Array:
         """Bounds (…, q + 1, cells) on the value and derivatives of models (…, rows, cells)."""
         polynomial = self.weights @ abs(models[..., : self.terms, :])
-        return (polynomial + models[..., self.terms :, :]) * LOOSE + FLOOR
+        return (polynomial + models[..., self.terms :, :]) * SLACK + FLOOR
 
     def coordinates(self, centres: Array, halves: Array) -> Array:
         """Exact models of centre + half·t, one for each column of ``centres``."""

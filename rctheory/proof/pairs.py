@@ -10,15 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rctheory.numerics.jit import kernel
+from rctheory.numerics.soundness import FLOOR, ROUNDING, SLACK
 from rctheory.validation import Array
 
 # Python never calls the helpers, and leaving out the wrappers for that halves the time to compile.
 _helper = kernel(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
-_SLACK = 2.0**-30
+_SLACK = SLACK - 1
 """Above the relative error of any sum of non-negative products here."""
-_ROUNDING = 2.0**-45
-_FLOOR = 2.0**-500
 # Two points share no chart of the sphere only if each is within 1/1.25 of the centre of its own.
 _CAP_RADIUS_SQUARED = 0.65
 _ATTEMPTS = 5
@@ -178,15 +177,15 @@ def _length(whitening: Array, directions: Array, k: int) -> float:
         for i in range(len(whitening)):
             total += directions[k, i] * whitening[i, n]
             moduli += abs(directions[k, i] * whitening[i, n])
-        square += (abs(total) + _ROUNDING * moduli) ** 2
-    return math.sqrt(square) * (1 + _SLACK) + _FLOOR
+        square += (abs(total) + ROUNDING * moduli) ** 2
+    return math.sqrt(square) * (1 + _SLACK) + FLOOR
 
 
 @_helper
 def _project(models: Array, cell: int, directions: Array, k: int, terms: int, projected: Array) -> None:
     """The model of u·g for direction k. The padding of the remainders covers the rounding."""
     for row in range(len(projected)):
-        projected[row] = 0.0 if row < terms else _FLOOR
+        projected[row] = 0.0 if row < terms else FLOOR
     for i in range(models.shape[1]):
         u = directions[k, i]
         for row in range(terms):
@@ -256,13 +255,13 @@ def _stretch(cells: Cells, a: int, b: int, work: Scratch) -> float:
     _solve(work.square, w)
     least, square = np.inf, 0.0
     for i in range(q):
-        total = -_FLOOR
+        total = -FLOOR
         for k in range(q):
             total += H[i, k] * w[k, 0] * (1 - _SLACK if i == k else 1 + _SLACK)
         if not (w[i, 0] > 0 and 0 < total < np.inf):
             return 0.0
         least, square = min(least, total / work.lengths[i]), square + w[i, 0] ** 2
-    return least / (math.sqrt(square) + _FLOOR)
+    return least / (math.sqrt(square) + FLOOR)
 
 
 @_helper
@@ -276,7 +275,7 @@ def _bound(
         _aim(cells, 2 * best * distance, work)
         bound = _stretch(cells, a, b, work) / metric if touching else _gap(cells, a, b, work) / distance
         bound *= 1 - _SLACK
-        if not max(1.2 * best, _FLOOR) < bound < np.inf:
+        if not max(1.2 * best, FLOOR) < bound < np.inf:
             break
         best = bound
         if best >= target:
@@ -314,7 +313,7 @@ def descend(
         for n in range(cells.ranges.shape[1]):
             for end in range(2):
                 gap = (cells.ranges[a, n, end] + cells.ranges[b, n, 1 - end]) * (1 - _SLACK)
-                if gap > _FLOOR:
+                if gap > FLOOR:
                     bound = max(bound, gap / distance)
         if not (bound > 0 and bound >= target):
             bound = max(bound, _bound(cells, a, b, lie == TOUCHING, metric, distance, target, work))

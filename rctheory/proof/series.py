@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 
 from rctheory.numerics.ball import Ball
 from rctheory.numerics.powers import krylov_series, lengths
-from rctheory.numerics.rounding import EPS
+from rctheory.numerics.soundness import EPS, FLOOR, ROUNDING, SLACK
 from rctheory.proof import maps
 from rctheory.proof.atlas import Boxes
 from rctheory.proof.budget import Budget
 from rctheory.proof.monomials import monomials
-from rctheory.proof.taylor import FLOOR, LOOSE, ROUNDING
 from rctheory.theory.synchronization import Synchronization
 from rctheory.validation import Array
 
@@ -119,7 +118,7 @@ class Series:
 
     def _speeds(self, points: Array) -> Array:
         """Bounds (q, cells) on the Euclidean length of each derivative of a point."""
-        return np.sqrt(np.square(self.basis.norms(points)[:, 1:]).sum(axis=0)) * LOOSE
+        return np.sqrt(np.square(self.basis.norms(points)[:, 1:]).sum(axis=0)) * SLACK
 
     def _sum(self, terms: Array, stops: NDArray[np.int64], speeds: Array) -> Array:
         """Models (m, rows, cells) of the whole series."""
@@ -132,7 +131,7 @@ class Series:
         remainders += np.tensordot(doubt, basis.norms(terms), 1)
         remainders[:, 0] += self._value_tails[:, stops]
         remainders[:, 1:] += self._slope_tails[:, None, stops] * speeds
-        remainders = np.nan_to_num(remainders * (1 + count * EPS) * LOOSE + FLOOR, nan=np.inf, posinf=np.inf)
+        remainders = np.nan_to_num(remainders * (1 + count * EPS) * SLACK + FLOOR, nan=np.inf, posinf=np.inf)
         remainders = np.where(np.isfinite(polynomials).all(axis=1, keepdims=True), remainders, np.inf)
         return np.concatenate([polynomials, remainders], axis=1)
 

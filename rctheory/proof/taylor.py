@@ -14,16 +14,11 @@ from typing import Any
 import numpy as np
 
 from rctheory.numerics.jit import kernel
+from rctheory.numerics.soundness import FLOOR, ROUNDING, SLACK
 from rctheory.validation import Array
 
 COMBINE, MULTIPLY, CENTRE, SIN, COS, EXP, ARCTAN, RECIPROCAL, SQRT, LOG = range(10)
 
-ROUNDING = 2.0**-45
-"""Above the relative error of one library function followed by 200 rounded operations."""
-LOOSE = 1 + 2.0**-30
-"""Lifts a sum of non-negative products, a million operations long, above its true value."""
-FLOOR = 2.0**-500
-"""Far more than one step of a tape can lose to underflow."""
 
 _LANES = 64
 # Python never calls the helpers, and leaving out the wrappers for that halves the time to compile.
@@ -39,15 +34,15 @@ def _finish(models: Array, norms: Array, out: int, weights: Array, degrees: Any)
             for lane in range(lanes):
                 norms[out, degree, i, lane] = 0.0
         for row in range(terms):
-            weight, degree = weights[i, row] * LOOSE, degrees[row]
+            weight, degree = weights[i, row] * SLACK, degrees[row]
             if weight:
                 for lane in range(lanes):
                     norms[out, degree, i, lane] += weight * abs(models[out, row, lane])
         for lane in range(lanes):
-            remainder = models[out, terms + i, lane] * LOOSE + FLOOR
+            remainder = models[out, terms + i, lane] * SLACK + FLOOR
             models[out, terms + i, lane] = remainder
             norms[out, top, i, lane] = remainder
-            norms[out, top + 1, i, lane] = remainder * LOOSE
+            norms[out, top + 1, i, lane] = remainder * SLACK
         for degree in range(top):
             for lane in range(lanes):
                 norms[out, top + 1, i, lane] += norms[out, degree, i, lane]
@@ -139,7 +134,7 @@ def _expand(function: int, centre: float, reach: float, factors: Array, lane: in
                 last *= abs(power - k) / (k + 1) / nearest
         if not nearest > 0:
             last = np.inf
-    factors[top, 0, lane], factors[top, 1, lane] = 0.0, last * LOOSE + FLOOR
+    factors[top, 0, lane], factors[top, 1, lane] = 0.0, last * SLACK + FLOOR
 
 
 @kernel(error_model="numpy", no_cfunc_wrapper=True)

@@ -17,10 +17,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from PIL import Image
 
+from rctheory.embedding.neighbours import LARGEST_ERROR, TOLERATED, FalseNeighbours, delay_states
+from rctheory.embedding.sampled_map import roughness, standardised
 from rctheory.numerics.whitening import principal_components
 from rctheory.report.figures import COLOURS, SETTINGS, saved
-from rctheory.theory.neighbours import LARGEST_ERROR, TOLERATED, FalseNeighbours, delay_states
-from rctheory.theory.sampled_map import roughness, standardised
 from rctheory.validation import Array
 
 if TYPE_CHECKING:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from rctheory.numerics.soundness import EPS
 from rctheory.reservoirs import tanh_kernels
 from rctheory.reservoirs.laws import as_law
 from rctheory.reservoirs.linear import LinearReservoir
@@ -23,8 +24,6 @@ from rctheory.validation import (
     real_array,
     whole_number,
 )
-
-_EPS = float(np.finfo(float).eps)
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
@@ -111,7 +110,7 @@ class TanhReservoir:
         Below 1 it gives the echo state property for every input. Above 1 it shows nothing.
         """
         norm = float(np.linalg.norm(self.A.toarray() if sparse.issparse(self.A) else self.A, 2))
-        return (1 - self.leak + self.leak * norm) * (1 + 8 * self.size * _EPS)
+        return (1 - self.leak + self.leak * norm) * (1 + 8 * self.size * EPS)
 
     def drive(self, z: ArrayLike, *, initial: ArrayLike | None = None) -> Array:
         """The states (T, N) for inputs (T,) or (T, d). Row t follows z[t], from x = ``initial`` or 0."""

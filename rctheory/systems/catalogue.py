@@ -16,7 +16,7 @@ import numpy as np
 import sympy
 from sympy import atan, cos, pi, sin, sqrt
 
-from rctheory.numerics.running_error import SLACK
+from rctheory.numerics.soundness import SLACK
 from rctheory.systems.formula import Formula
 from rctheory.systems.growth import Growth
 from rctheory.systems.manifolds import Manifold, Sphere, Torus

@@ -12,7 +12,8 @@ import sympy
 
 from rctheory.numerics.ball import Ball
 from rctheory.numerics.precision import arb_precision
-from rctheory.numerics.running_error import SLACK, Rounded, apply_to_ball, roundoff
+from rctheory.numerics.running_error import Rounded, apply_to_ball, roundoff
+from rctheory.numerics.soundness import SLACK
 from rctheory.systems.manifolds import Manifold
 from rctheory.systems.program import Program, enclose
 from rctheory.validation import Array

@@ -10,7 +10,7 @@ import numpy as np
 from rctheory.numerics.ball import Ball
 from rctheory.numerics.powers import lengths, moduli_norms, radius_below
 from rctheory.numerics.rounding import inflated
-from rctheory.numerics.running_error import SLACK
+from rctheory.numerics.soundness import SLACK
 from rctheory.systems.formula import SmoothMap
 from rctheory.systems.manifolds import Manifold
 from rctheory.validation import Array

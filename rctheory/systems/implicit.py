@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from rctheory.numerics.ball import PI, Ball
 from rctheory.numerics.powers import lengths
-from rctheory.numerics.running_error import SLACK, roundoff
+from rctheory.numerics.running_error import roundoff
+from rctheory.numerics.soundness import SLACK
 from rctheory.systems.formula import Bounds, Formula
 from rctheory.systems.growth import Growth
 from rctheory.validation import Array

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rctheory.numerics.ball import Ball
-from rctheory.numerics.running_error import LIBRARY_ERROR, SLACK, roundoff
+from rctheory.numerics.running_error import roundoff
+from rctheory.numerics.soundness import LIBRARY_ROUNDOFFS, SLACK
 from rctheory.systems.formula import HIGHEST_BOUNDED_ORDER, Bounds
 from rctheory.systems.manifolds import Manifold, Sphere, Torus
 from rctheory.systems.system import System
@@ -106,7 +107,7 @@ class TrigObservation(Observation):
     def bounds(self, dtype: type) -> Bounds:
         terms, dimension = self.frequencies.shape
         largest_angle = 3.2 * np.abs(self.frequencies).sum(axis=1) + np.abs(self.phases)
-        relative = roundoff(dtype) * ((dimension + 2) * largest_angle + LIBRARY_ERROR + terms + 2)
+        relative = roundoff(dtype) * ((dimension + 2) * largest_angle + LIBRARY_ROUNDOFFS + terms + 2)
         lengths = np.linalg.norm(self.frequencies, axis=1)
         products = (np.abs(self.amplitudes) * lengths**k * SLACK for k in range(HIGHEST_BOUNDED_ORDER + 1))
         # A subnormal product is rounded by more than any relative slack.
@@ -161,7 +162,7 @@ class PolynomialObservation(Observation):
     def bounds(self, dtype: type) -> Bounds:
         terms, degrees = len(self.exponents), self.exponents.sum(axis=1)
         sizes = [np.abs(self.coefficients) @ degrees**k * SLACK for k in range(HIGHEST_BOUNDED_ORDER + 1)]
-        relative = roundoff(dtype) * (3 * LIBRARY_ERROR + terms + 5)
+        relative = roundoff(dtype) * (3 * LIBRARY_ROUNDOFFS + terms + 5)
         return Bounds(sizes, [size * relative + terms * 1e-320 for size in sizes])
 
     def to_dict(self) -> dict[str, Any]:

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from rctheory.numerics.rational import scaled_floats
+from rctheory.numerics.soundness import EPS
 from rctheory.reservoirs import LinearReservoir
 from rctheory.theory.rank import krylov_rank
 from rctheory.validation import Array
-
-_EPS = float(np.finfo(float).eps)
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ def memory_capacity(reservoir: LinearReservoir) -> MemoryCapacity:
         raise ValueError(f"reservoir must have spectral radius below 1, not {reservoir.spectral_radius:g}")
     exact = krylov_rank(reservoir.A, reservoir.C).rank
     sizes = np.linalg.svd(_covariance_root(reservoir.dense_A, reservoir.C), compute_uv=False)[:exact]
-    largest, tolerance = sizes.max(initial=0), reservoir.size * _EPS
+    largest, tolerance = sizes.max(initial=0), reservoir.size * EPS
     return MemoryCapacity(exact, *(int((sizes > largest * cut).sum()) for cut in (tolerance, tolerance**0.5)))
 
 
@@ -49,6 +48,6 @@ def _covariance_root(A: Array, C: Array) -> Array:
     with np.errstate(all="ignore"):
         for _ in range(64):
             root, power = np.asarray(np.linalg.qr(np.vstack([root, root @ power]), "r")), power @ power
-            if np.abs(power).max() < _EPS**2 and np.isfinite(root).all():
+            if np.abs(power).max() < EPS**2 and np.isfinite(root).all():
                 return root
     raise ValueError("reservoir has powers of A that do not decay in float64; lower its spectral radius")

@@ -10,7 +10,8 @@ import numpy as np
 
 from rctheory.numerics.ball import Ball
 from rctheory.numerics.powers import MAX_TERMS, krylov_series, lengths
-from rctheory.numerics.running_error import SLACK, roundoff
+from rctheory.numerics.running_error import roundoff
+from rctheory.numerics.soundness import SLACK
 from rctheory.reservoirs import LinearReservoir
 from rctheory.systems.formula import Bounds
 from rctheory.systems.observations import Observation

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from rctheory.numerics import rounding
 from rctheory.numerics.ball import PI, Ball
 from rctheory.numerics.precision import arb_precision
+from rctheory.numerics.soundness import LIBRARY_ERROR
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -88,7 +89,7 @@ def test_numpy_is_as_accurate_as_the_enclosures_assume(name):
     with arb_precision(256):
         for point, value in zip(points.tolist(), getattr(np, name)(points).tolist(), strict=True):
             exact = getattr(arb(point), FUNCTIONS[name])()
-            assert abs(exact - value) <= abs(exact) * rounding.LIBRARY_ERROR / 2
+            assert abs(exact - value) <= abs(exact) * LIBRARY_ERROR / 2
 
 
 @pytest.mark.parametrize("name", ["sin", "cos"])

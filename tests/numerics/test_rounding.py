@@ -5,11 +5,12 @@ from fractions import Fraction
 import numpy as np
 
 from rctheory.numerics import rounding
+from rctheory.numerics.soundness import EPS, LIBRARY_ERROR
 
 
 def test_a_range_about_zero_allows_for_the_error_at_its_ends():
     def understated(x):
-        return x * (1 - rounding.LIBRARY_ERROR)
+        return x * (1 - LIBRARY_ERROR)
 
     mid, rad = rounding.monotone(understated, np.array(-1.0), np.array(1.0))
     assert mid == 0
@@ -18,5 +19,5 @@ def test_a_range_about_zero_allows_for_the_error_at_its_ends():
 
 def test_inflation_covers_a_loss_at_every_operation():
     for operations in (1, 2, 16):
-        true = 1 / (1 - Fraction(rounding.EPS) / 2) ** operations
+        true = 1 / (1 - Fraction(EPS) / 2) ** operations
         assert Fraction(rounding.inflated(1.0, operations)) >= true

@@ -3,7 +3,8 @@ import pytest
 from series_oracle import mp
 
 from rctheory.numerics.ball import Ball
-from rctheory.numerics.running_error import LIBRARY_ERROR, Rounded, roundoff
+from rctheory.numerics.running_error import Rounded, roundoff
+from rctheory.numerics.soundness import LIBRARY_ROUNDOFFS
 
 FUNCTIONS = {name: getattr(mp, name) for name in ("sin", "cos", "tan", "tanh", "exp", "log", "sqrt")}
 FUNCTIONS |= {"arctan": mp.atan, "square": lambda x: x * x, "reciprocal": lambda x: 1 / x}
@@ -22,7 +23,7 @@ def test_a_function_passes_on_the_error_of_its_argument_and_adds_its_own(name):
     assert worst <= inherited.error <= 1.01 * worst
     assert abs(function(mp.mpf(x)) - float(inherited.exact.mid)) <= inherited.exact.rad
     own = Rounded.apply(name, Rounded(Ball(x), 0.0, 1e-6))
-    assert own.error == pytest.approx(float(LIBRARY_ERROR * 1e-6 * abs(function(x))))
+    assert own.error == pytest.approx(float(LIBRARY_ROUNDOFFS * 1e-6 * abs(function(x))))
 
 
 def test_sums_and_products_are_bounded_by_their_worst_case():

@@ -6,9 +6,9 @@ from rctheory import systems
 from rctheory.claims.evidence import Figure, Finding, Panel, Series
 from rctheory.claims.proving import prove_repeatably
 from rctheory.claims.study import Counterexample
+from rctheory.embedding.checks import check_immersion
 from rctheory.reservoirs import LinearReservoir
 from rctheory.systems.observations import TrigObservation
-from rctheory.theory.embedding import check_immersion
 from rctheory.theory.hypotheses import check_hypotheses
 from rctheory.theory.synchronization import Synchronization
 from rctheory.verdict import Basis, Outcome, Verdict

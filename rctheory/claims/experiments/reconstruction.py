@@ -4,10 +4,10 @@ import numpy as np
 
 from rctheory.claims.evidence import Effort, Figure, Finding, Panel, Table
 from rctheory.claims.experiments.common import curve
+from rctheory.embedding.injectivity import check_injectivity
 from rctheory.numerics.whitening import principal_components
 from rctheory.reservoirs.linear import LinearReservoir
 from rctheory.systems.attractors import lorenz, rossler, van_der_pol
-from rctheory.theory.injectivity import check_injectivity
 from rctheory.validation import Array
 from rctheory.verdict import Basis, Outcome, Verdict
 

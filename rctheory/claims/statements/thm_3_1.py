@@ -2,8 +2,8 @@
 
 from rctheory.claims.case import COVERED_SYSTEMS, Case, Domain
 from rctheory.claims.judging import CaseClaim
+from rctheory.embedding.checks import check_immersion
 from rctheory.reservoirs.families import FAMILIES
-from rctheory.theory.embedding import check_immersion
 from rctheory.theory.hypotheses import check_hypotheses
 from rctheory.verdict import Verdict
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from rctheory.claims.case import Case
 from rctheory.claims.judging import CaseClaim
 from rctheory.claims.statements import thm_3_1
-from rctheory.theory.embedding import check_embedding
+from rctheory.embedding.checks import check_embedding
 from rctheory.theory.hypotheses import check_hypotheses
 from rctheory.verdict import Verdict
 

@@ -11,8 +11,8 @@ from rctheory import systems
 from rctheory.claims.case import COVERED_SYSTEMS, gaussian_case
 from rctheory.claims.evidence import Effort, Figure, Finding, Panel, Series, Table
 from rctheory.claims.study import Study
+from rctheory.embedding.checks import check_embedding
 from rctheory.numerics.binomial import binomial_interval
-from rctheory.theory.embedding import check_embedding
 from rctheory.verdict import Basis, Outcome, Verdict
 
 # Draws at each size, by the dimension of the system.

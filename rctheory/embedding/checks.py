@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rctheory.theory import hunting
-from rctheory.theory.hunting import Low, Survey
+from rctheory.embedding import hunting
+from rctheory.embedding.hunting import Low, Survey
+from rctheory.embedding.whitened import Whitened
 from rctheory.theory.rank import krylov_rank
 from rctheory.theory.reservoir_checks import readable_limit
 from rctheory.theory.synchronization import Synchronization
 from rctheory.theory.truncation import radius_limit
-from rctheory.theory.whitened import Whitened
 from rctheory.validation import Array, Seed, instance, whole_number
 from rctheory.verdict import Basis, Outcome, Verdict
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rctheory.theory.sampled_map import FAR, Indices, SampledMap, interpolate, norm
+from rctheory.embedding.sampled_map import FAR, Indices, SampledMap, interpolate, norm
 from rctheory.validation import Array
 
 _SPREAD_ROWS = 2000

@@ -3,8 +3,8 @@ import pytest
 from scipy.spatial.distance import pdist
 
 import rctheory as rc
-from rctheory.theory import hunting
-from rctheory.theory.whitened import Whitened
+from rctheory.embedding import hunting
+from rctheory.embedding.whitened import Whitened
 
 LOOP = rc.TrigObservation([[2], [1]], [1, 0.1], [0, 0])
 

@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
-from rctheory.theory.sampled_map import Indices, standardised
+from rctheory.embedding.sampled_map import Indices, standardised
 from rctheory.validation import MAX_SERIES_LENGTH, Array, real_array, whole_number
 from rctheory.verdict import Basis, Outcome, Verdict
 

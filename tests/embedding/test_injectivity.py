@@ -1,12 +1,9 @@
 import numpy as np
 import pytest
 
-from rctheory.reservoirs import LinearReservoir
-from rctheory.reservoirs.tanh import TanhReservoir
-from rctheory.systems.attractors import henon, lorenz
-from rctheory.theory.double_points import return_gaps
-from rctheory.theory.injectivity import check_injectivity
-from rctheory.theory.sampled_map import (
+from rctheory.embedding.double_points import return_gaps
+from rctheory.embedding.injectivity import check_injectivity
+from rctheory.embedding.sampled_map import (
     SampledMap,
     interpolate,
     interpolation_error,
@@ -14,6 +11,9 @@ from rctheory.theory.sampled_map import (
     transient,
     whitened,
 )
+from rctheory.reservoirs import LinearReservoir
+from rctheory.reservoirs.tanh import TanhReservoir
+from rctheory.systems.attractors import henon, lorenz
 
 RESERVOIRS = {
     "small": lambda: LinearReservoir.random(5, spectral_radius=0.3, rng=1),

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rctheory.theory.double_points import Pairs, return_gaps, worst_pairs
-from rctheory.theory.sampled_map import SampledMap, interpolate, interpolation_error, norm
+from rctheory.embedding.double_points import Pairs, return_gaps, worst_pairs
+from rctheory.embedding.sampled_map import SampledMap, interpolate, interpolation_error, norm
 from rctheory.validation import MAX_SERIES_LENGTH, MAX_SIZE, Array, real_array, whole_number
 from rctheory.verdict import Basis, Outcome, Verdict
 

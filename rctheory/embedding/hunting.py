@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rctheory.embedding.whitened import Whitened
 from rctheory.systems.manifolds import Manifold
-from rctheory.theory.whitened import Whitened
 from rctheory.validation import Array
 
 ZERO = 1e-9

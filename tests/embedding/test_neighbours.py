@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
+from rctheory.embedding.neighbours import delay_states, false_neighbours
 from rctheory.systems.attractors import henon, lorenz, rossler
-from rctheory.theory.neighbours import delay_states, false_neighbours
 
 TIME = np.arange(3000)
 NOISE = np.random.default_rng(0).normal(size=3000)

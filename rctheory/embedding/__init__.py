@@ -1,0 +1,1 @@
+"""Sampled hunts for defects of an embedding, and diagnosis from data."""
