@@ -52,7 +52,7 @@ def embed(
     from rctheory.atomic import atomic_write, write_together
     from rctheory.embedding.neighbours import FEWEST_SAMPLES, delay_states, false_neighbours
     from rctheory.files.csv_output import csv_blocks
-    from rctheory.report import series_figures
+    from rctheory.report import embedding_figures
     from rctheory.verdict import plain
 
     series = load_series(file, FEWEST_SAMPLES, **reading)
@@ -62,8 +62,8 @@ def embed(
     data = {"format": "rctheory-embedding", "version": 1, "column": series.name, "notes": series.notes}
     text = json.dumps(plain(data | {"states": size} | vars(found)), indent=2, allow_nan=False)
     title = title_of(file, series)
-    portrait = series_figures.Portrait.of(series.values, size, found.lag)
-    contents = [f"{text}\n".encode(), portrait.png(title), series_figures.neighbours_png(title, found)]
+    portrait = embedding_figures.Portrait.of(series.values, size, found.lag)
+    contents = [f"{text}\n".encode(), portrait.png(title), embedding_figures.neighbours_png(title, found)]
     if animate:
         contents.append(portrait.gif(title))
     header, places = ["sample", *(f"x{k + 1}" for k in range(size))], series.places[-len(states) :]

@@ -68,7 +68,7 @@ def forecast(
         click.echo(_csv(series, rows), nl=False)
     if targets:
         from rctheory.atomic import write_together
-        from rctheory.report.series_figures import forecast_png
+        from rctheory.report.forecast_figure import forecast_png
 
         makers = {
             ".csv": lambda: _csv(series, rows),

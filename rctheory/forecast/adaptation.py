@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rctheory.forecast.ridge import RidgeProblem
+from rctheory.numerics.ridge import RidgeProblem
 from rctheory.validation import Array
 
 SPAN = 1000

@@ -5,7 +5,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from rctheory.forecast.dynamics import Dynamics, linear_rule
 from rctheory.forecast.kernels import Indices
-from rctheory.forecast.ridge import RidgeProblem, row_blocks
+from rctheory.numerics.ridge import RidgeProblem, row_blocks
 from rctheory.validation import Array
 
 MAX_ORDER = 200

@@ -14,7 +14,7 @@ from rctheory.forecast.design import Design
 from rctheory.forecast.dynamics import single_rule
 from rctheory.forecast.kernels import Indices, Rule, sine_in_place
 from rctheory.forecast.memory import reservoir_taps
-from rctheory.forecast.ridge import RidgeProblem, row_blocks
+from rctheory.numerics.ridge import RidgeProblem, row_blocks
 from rctheory.validation import Array
 
 _MAX_PATCHES = 256

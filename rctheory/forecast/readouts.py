@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.preprocessing import PolynomialFeatures
 from sklearn.utils.validation import check_is_fitted
 
-from rctheory.forecast.ridge import RidgeProblem, row_blocks
 from rctheory.forecast.units import Units
+from rctheory.numerics.ridge import RidgeProblem, row_blocks
 from rctheory.validation import MAX_SIZE, Array, Seed, positive_number, real_array, whole_number
 
 # A narrow block of this height stays in the cache, which halves the time of a fit.

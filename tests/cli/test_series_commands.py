@@ -13,7 +13,7 @@ from PIL import Image
 
 import rctheory as rc
 from rctheory.cli import main
-from rctheory.report import series_figures
+from rctheory.report import embedding_figures
 from rctheory.systems.attractors import henon
 
 HENON = henon(1003, discard=100)[:, 0]
@@ -116,7 +116,7 @@ def test_unusual_series_are_continued_rightly(values):
 
 
 def test_embed_finds_henon_s_dimension_and_writes_its_states(monkeypatch):
-    monkeypatch.setattr(series_figures, "_FRAMES", 3)
+    monkeypatch.setattr(embedding_figures, "_FRAMES", 3)
     result = run("embed henon.txt --animate --json")
     out, data = Path("rctheory-embedding"), json.loads(result.stdout)
     assert (result.exit_code, data["size"], data["lag"], len(data["shares"])) == (0, 2, 1, 10)

@@ -6,7 +6,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
 
 from rctheory.forecast.readouts import FourierReadout, LinearReadout, PolynomialReadout
-from rctheory.forecast.ridge import RidgeProblem
+from rctheory.numerics.ridge import RidgeProblem
 
 READOUTS = [LinearReadout(), PolynomialReadout(degree=3), FourierReadout(features=60, ridge=1e-6, rng=0)]
 

@@ -5,7 +5,7 @@ import numpy as np
 from rctheory.claims.evidence import Effort, Figure, Finding, Panel, Table
 from rctheory.claims.experiments.common import curve, lorenz_run
 from rctheory.forecast.closed_loop import closed_loop
-from rctheory.forecast.ridge import RidgeProblem
+from rctheory.numerics.ridge import RidgeProblem
 from rctheory.reservoirs.tanh import TanhReservoir
 from rctheory.systems.attractors import LORENZ_EXPONENT
 from rctheory.validation import Array
