@@ -4,13 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import stdtrit
 
 from rctheory.forecast.baselines import autoregression, persistence
 from rctheory.forecast.dynamics import Dynamics
 from rctheory.forecast.kernels import Indices
 from rctheory.forecast.memory import thinned
 from rctheory.forecast.search import MAX_LEAD, Effort, Recipe, Search
-from rctheory.forecast.skill import LEAST_ERROR, Skill, errors_of, scores
+from rctheory.forecast.skill import LEAST_ERROR, LOST_ERROR, Skill, errors_of, scores
 from rctheory.forecast.units import Units
 from rctheory.validation import Array
 
@@ -18,6 +19,7 @@ METHODS = ("reservoir", "autoregression", "persistence")
 _MAX_HELD_OUT = 20_000
 _HELD_OUT_STARTS = 100
 _EXACT_DIGITS = 9
+_CONFIDENCE = 0.99
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,7 @@ def fit_model(
     starts, steps = thinned(np.arange(len(early), len(series)), _HELD_OUT_STARTS), min(held_out, MAX_LEAD)
     forecasts = {method: fit(method, early).forecast(series, starts, steps)[0] for method in METHODS}
     errors = {method: errors_of(paths, series, starts) for method, paths in forecasts.items()}
-    method = _best_method(errors, search.folds[0].floor)
+    method = _best_method(errors, starts, search.folds[0].floor)
     report(0.9)
     predictor = fit(method, series)
     skill = {method: Skill.of(each).scaled(units.scale) for method, each in errors.items()}
@@ -115,13 +117,28 @@ def _choose_autoregression(series: Array, search: Search) -> tuple[bool, bool]:
     return changes > levels, fold.digits(max(levels, changes)) > _EXACT_DIGITS
 
 
-def _best_method(errors: dict[str, Array], floor: float) -> str:
-    """The reservoir if it leads both baselines by two standard errors, or else the more accurate baseline."""
+def _best_method(errors: dict[str, Array], starts: Indices, floor: float) -> str:
+    """The reservoir if it clearly leads both baselines, or else the more accurate baseline."""
     baselines = ("persistence", "autoregression")
-    leads = [scores(errors["reservoir"], floor) - scores(errors[method], floor) for method in baselines]
-    if all(lead.mean() > 2 * lead.std(ddof=1) / np.sqrt(len(lead)) for lead in leads):
+    if all(_clearly_leads(errors["reservoir"], errors[method], starts, floor) for method in baselines):
         return "reservoir"
     return min(baselines, key=lambda method: _typical_error(errors[method]))
+
+
+def _clearly_leads(ours: Array, theirs: Array, starts: Indices, floor: float) -> bool:
+    """Whether the score is higher by more than chance, over whole forecasts or over their first steps.
+
+    Forecasts that overlap in time share their luck, so only as many count as would fit end to end.
+    """
+    if (scores(ours, floor) - scores(theirs, floor)).mean() <= 0:
+        return False
+    for leads in (1, None):
+        gains = scores(ours[:, :leads], floor) - scores(theirs[:, :leads], floor)
+        alive = np.logical_and.accumulate(np.fmin(ours, theirs)[:, :leads] < LOST_ERROR, axis=1)
+        count = min(len(starts), (np.ptp(starts) + 1) / max(alive.sum(axis=1).mean(), 1))
+        if count >= 3 and gains.mean() > stdtrit(count - 1, _CONFIDENCE) * gains.std(ddof=1) / np.sqrt(count):
+            return True
+    return False
 
 
 def _typical_error(errors: Array) -> float:

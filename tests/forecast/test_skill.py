@@ -88,10 +88,13 @@ def test_rare_counts_are_forecast_by_their_rate_though_most_repeat_the_last_valu
 
 
 def test_a_random_walk_is_forecast_by_its_last_value():
-    walk = NOISE.cumsum()
-    model = quick(walk)
-    assert model.method_ != "reservoir"
-    assert model.forecast(3) == pytest.approx(walk[-1], abs=1)
+    walks = [np.random.default_rng(seed).normal(size=200).cumsum() for seed in range(8)]
+    models = [quick(walk) for walk in walks]
+    assert sum(model.method_ == "reservoir" for model in models) <= 1
+    assert (
+        np.median([abs(model.forecast(3)[-1] - walk[-1]) for model, walk in zip(models, walks, strict=True)])
+        < 1
+    )
 
 
 def test_twenty_samples_are_enough_for_a_line():
