@@ -1,5 +1,6 @@
 """The ``rctheory`` command, and the one place where errors become messages."""
 
+import io
 import sys
 from typing import Any, NoReturn
 
@@ -23,6 +24,13 @@ def _stop(message: str, status: int) -> NoReturn:
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **options: Any) -> Any:
+        # Redirected output takes the locale's encoding, which on Windows has no ρ.
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+        return super().main(*args, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

@@ -1,8 +1,11 @@
 """Options and output that the commands share."""
 
 import json
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from decimal import Decimal
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -14,6 +17,7 @@ BAD_INPUT = 2
 _EXIT_STATUS = {Outcome.HOLDS: 0, Outcome.FAILS: 1, Outcome.UNDECIDED: 3}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
+force_option = click.option("--force", is_flag=True, help="Replace files that this command did not write.")
 seed_option = click.option(
     "--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Seed of every random draw."
 )
@@ -28,11 +32,57 @@ effort_option = click.option(
 )
 
 
+class Count(click.IntRange):
+    """A whole number as people type it: 5000, 1e5, 2.5e3, 1,000,000 or 1_000.
+
+    >>> Count(min=1).convert("1,000", None, None), Count().convert("2.5e3", None, None)
+    (1000, 2500)
+    """
+
+    name = "count"
+    _FORM = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}([,_]\d{3})+|\d+(\.\d+)?[eE]\+?\d{1,2})")
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        text = str(value).strip()
+        if not self._FORM.fullmatch(text) or (number := Decimal(text.replace(",", ""))) != int(number):
+            self.fail(f"{text!r} is not a whole number, such as 5000, 1e5 or 1,000,000", param, ctx)
+        return super().convert(int(number), param, ctx)
+
+
 def reservoir_arguments(command: Callable[..., None]) -> Callable[..., None]:
-    """The arguments of ``read_reservoir``, as ``reservoir``, ``c_file`` and ``input_column``."""
-    column = click.option("--input-column", type=int, help="Which column of an input matrix is C, from 1.")
+    """Give a command ``reservoir``, ``c_file`` and ``input_column``, to hand to `load_reservoir`."""
+    activation = click.option(
+        "--activation",
+        type=click.Choice(["tanh", "identity", "linear"], case_sensitive=False),
+        expose_value=False,
+        callback=lambda context, _, name: context.meta.update({"rctheory.activation": name}),
+        help="What the units apply.  [default: the file's; else tanh if it has a bias or a leak]",
+    )
+    column = click.option(
+        "--input-column", type=int, help="Use only this column of the input matrix, from 1."
+    )
     c_file = click.argument("c_file", type=click.Path(path_type=Path), required=False)
-    return click.argument("reservoir", type=click.Path(path_type=Path))(c_file(column(command)))
+    return click.argument("reservoir", type=click.Path(path_type=Path))(c_file(column(activation(command))))
+
+
+def load_reservoir(reservoir: Path, c_file: Path | None, input_column: int | None) -> Any:
+    """The reservoir that `reservoir_arguments` name, after one line that says what was read."""
+    from rctheory.files.matrices import read_reservoir
+
+    with advice_as_options():
+        return read_reservoir(reservoir, c_file, input_column=input_column)
+
+
+@contextmanager
+def advice_as_options() -> Iterator[None]:
+    """Where a reader says "set input_column to", the user of a command needs "set --input-column to"."""
+    try:
+        yield
+    except ValueError as error:
+        option = re.sub(
+            r"(?<=\b[Ss]et )\w+(?= to )", lambda name: f"--{name[0]}".replace("_", "-"), str(error)
+        )
+        raise ValueError(option) from None
 
 
 def print_json(data: Any) -> None:

@@ -39,7 +39,15 @@ def series_parameters(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def load_series(file: Path, least: int, *, missing: tuple[str, ...], **options: Any) -> "ObservedSeries":
+def load_series(
+    file: Path,
+    least: int,
+    *,
+    several: bool = False,
+    with_gaps: bool = False,
+    missing: tuple[str, ...],
+    **options: Any,
+) -> "ObservedSeries":
     """Read at least ``least`` values, and tell the user what was done to the rows."""
     from rctheory.files.series import read_series
 
