@@ -1,6 +1,5 @@
 """``rctheory prove`` and ``rctheory recheck``."""
 
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -78,9 +77,7 @@ def prove(
         omega = systems.load_observation(observation)
     # A proof sums the series itself, so f need not be prepared to any accuracy.
     f = Synchronization(dynamics, omega, matrices, tol=1.0)
-    proof = prove_embedding(
-        f, time_limit=time_limit, memory_limit=memory_limit * 1e9, jobs=jobs, progress=sys.stderr.isatty()
-    )
+    proof = prove_embedding(f, time_limit=time_limit, memory_limit=memory_limit * 1e9, jobs=jobs)
     # The verdict comes first, so that it is not lost if the file cannot be written.
     _show(proof, f, observation or f"random, of degree {degree}, from seed {seed}", as_json)
     if certificate and proof.certificate:

@@ -1,6 +1,6 @@
 """Computer-assisted proofs that a synchronization is, or is not, an embedding."""
 
-from rctheory.proof.certificate import Certificate, RejectedCertificate
+from rctheory.proof.envelope import Certificate, RejectedCertificate
 from rctheory.proof.prove import prove_embedding
 from rctheory.proof.replay import recheck
 from rctheory.proof.result import Proof

@@ -7,11 +7,14 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, Self, TypeVar
 
 from joblib import cpu_count
 
+from rctheory.progress import progress_bar
 from rctheory.validation import positive_number, whole_number
+
+TIME_LIMIT, MEMORY_LIMIT = 600.0, 4e9
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -26,11 +29,37 @@ class Exhausted(Exception):
 
 
 class Budget:
-    def __init__(self, time_limit: float | None, memory_limit: float | None, jobs: int | None) -> None:
+    """Use it in a ``with`` block, which clears the progress bar."""
+
+    def __init__(
+        self,
+        time_limit: float | None,
+        memory_limit: float | None,
+        jobs: int | None,
+        progress: bool | None = False,
+    ) -> None:
         self._seconds = math.inf if time_limit is None else positive_number("time_limit", time_limit)
         self._bytes = math.inf if memory_limit is None else positive_number("memory_limit", memory_limit)
         self.jobs = cpu_count() if jobs is None else whole_number("jobs", jobs, most=1024)
         self._deadline = time.monotonic() + self._seconds
+        self._progress = progress
+        self._bar: Any = None
+
+    def __enter__(self) -> Self:
+        if self._progress is not False:
+            self._bar = progress_bar(show=self._progress, unit=" cells", miniters=0)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+    def report(self, stage: str, cells: int = 0, note: str = "") -> None:
+        """Say on the progress bar what is being done, and how large the cover is."""
+        if self._bar is not None:
+            self._bar.set_description(stage, refresh=False)
+            self._bar.set_postfix_str(note, refresh=False)
+            self._bar.update(cells - self._bar.n)
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -41,6 +70,8 @@ class Budget:
         self._deadline, self._bytes = time.monotonic() + left, allowed
 
     def check_time(self) -> None:
+        if self._bar is not None:
+            self._bar.update(0)
         if time.monotonic() > self._deadline:
             raise Exhausted(f"the time limit of {self._seconds:g} s ran out", "raise the time limit")
 
@@ -54,4 +85,9 @@ class Budget:
         if self.jobs == 1 or len(items) == 1:
             return [work(item) for item in items]
         with ThreadPoolExecutor(self.jobs) as pool:
-            return list(pool.map(work, items))
+            try:
+                return list(pool.map(work, items))
+            except KeyboardInterrupt:
+                # The pool waits for its threads, which stop when they next look at the clock.
+                self._deadline = -math.inf
+                raise

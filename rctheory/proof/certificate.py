@@ -1,42 +1,36 @@
-"""A proof as a file: its inputs, its cover and its claims."""
+"""The certificate of a proof about a manifold: its inputs, its cover and its claims."""
 
 from __future__ import annotations
 
-import hashlib
-import json
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from rctheory import systems
-from rctheory.atomic import atomic_write
+from rctheory.proof import defects, result
 from rctheory.proof.atlas import Boxes, charts
+from rctheory.proof.budget import Budget, Exhausted
+from rctheory.proof.cover import Cover
 from rctheory.proof.defects import Defect
-from rctheory.reservoirs import LinearReservoir
+from rctheory.proof.envelope import Certificate, RejectedCertificate
+from rctheory.proof.inputs import read_inputs, stored_inputs
+from rctheory.proof.result import Proof
+from rctheory.proof.search import PARTS, Stopped
+from rctheory.proof.series import EnclosedSeries
+from rctheory.proof.tree import Tree
 from rctheory.theory.synchronization import Synchronization
-from rctheory.validation import MAX_FILE_BYTES, Array, positive_number, real_array, whole_number
+from rctheory.validation import Array, positive_number, real_array
 
-FORMAT, VERSION = "rctheory-certificate", 1
-PARTS = ("immersion", "injectivity")
 # Far from the middle of a chart, a box could not be shown as a point with a small radius.
 _FARTHEST = 8
 
 
-class RejectedCertificate(ValueError):
-    """The certificate is damaged, or does not prove what it claims."""
-
-    def __init__(self, reason: str) -> None:
-        super().__init__(f"the certificate is rejected: {reason}")
-
-
 @dataclass(frozen=True, eq=False)
-class Certificate:
-    """All that ``recheck`` needs to repeat a proof without searching."""
+class EmbeddingCertificate(Certificate):
+    """The cells on which f is shown to embed a manifold, or the boxes that hold a defect."""
 
+    kind = "embedding"
     f: Synchronization
     whitening: Array
     splits: list[int]
@@ -47,78 +41,56 @@ class Certificate:
     def __repr__(self) -> str:
         return f"<Certificate for {self.f.system.name}, {self.splits.count(0):,} cells>"
 
-    def to_dict(self) -> dict[str, Any]:
-        content = {
-            "format": FORMAT,
-            "version": VERSION,
-            "system": self.f.system.to_dict(),
-            "observation": self.f.observation.to_dict(),
-            "A": self.f.reservoir.dense_A.tolist(),
-            "C": self.f.reservoir.C.tolist(),
+    def content(self) -> dict[str, Any]:
+        return stored_inputs(self.f) | {
             "claims": {part: _stored_claim(claim) for part, claim in self.claims.items()},
             "whitening": self.whitening.tolist(),
             "cover": list(self.splits),
         }
-        return content | {"sha256": digest(content)}
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the certificate as JSON."""
-        with atomic_write(path) as file:
-            file.write(json.dumps(self.to_dict(), separators=(",", ":"), allow_nan=False).encode())
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Certificate:
-        """Read a saved certificate. This checks its form; only ``recheck`` checks its claims."""
-        whole_number(f"the size of {path}", Path(path).stat().st_size, least=0, most=MAX_FILE_BYTES)
-        try:
-            return cls.from_dict(json.loads(Path(path).read_bytes()))
-        except RejectedCertificate:
-            raise
-        except (ValueError, RecursionError) as error:
-            raise RejectedCertificate(f"{path} is not valid JSON: {error}") from None
+    def from_content(cls, data: Mapping[str, Any]) -> EmbeddingCertificate:
+        claims = {part: _read_claim(part, claim) for part, claim in data["claims"].items()}
+        whitening = real_array("whitening", data["whitening"], ndim=2)
+        return cls(read_inputs(data), whitening, list(data["cover"]), claims)
 
-    @classmethod
-    def from_dict(cls, data: Any) -> Certificate:
-        if not isinstance(data, dict) or data.get("format") != FORMAT:
-            raise RejectedCertificate("it was not written by rctheory prove")
-        if data.get("version") != VERSION:
-            raise RejectedCertificate(
-                f"its version is {data.get('version')!r}, and this rctheory reads {VERSION}"
-            )
-        if data.get("sha256") != digest(data):
-            raise RejectedCertificate("its content was altered, since it does not match its checksum")
+    def replay(self, budget: Budget) -> Proof:
+        self._validate()
         try:
-            # A proof does not use periodic orbits, so none are searched for.
-            system = systems.from_dict({**data["system"], "max_period": 0})
-            reservoir = LinearReservoir(data["A"], data["C"])
-            f = Synchronization(system, systems.observation_from_dict(data["observation"]), reservoir)
-            claims = {part: _read_claim(part, claim) for part, claim in data["claims"].items()}
-            return cls(f, real_array("whitening", data["whitening"], ndim=2), list(data["cover"]), claims)
-        except (KeyError, TypeError, AttributeError, ArithmeticError) as error:
-            raise RejectedCertificate(f"it is malformed: {error!r}") from None
+            source = self._source()
+            cover = Cover(source, budget, Tree.from_splits(source.charts, self.splits, budget))
+            for part, claim in self.claims.items():
+                budget.report(part, len(cover))
+                if isinstance(claim, Defect):
+                    holds = defects.encloses(source, claim.boxes, claim.direction, budget)
+                else:
+                    target = result.in_series_units(claim, source.exponent)
+                    holds = cover.proves(target, crossing=part == "injectivity")
+                if not holds:
+                    raise RejectedCertificate(f"its cells do not prove its claim about {part}")
+        except Exhausted as limit:
+            return result.proof(self.f, dict.fromkeys(PARTS, Stopped(limit.reason, limit.advice)), None)
+        unclaimed = Stopped("the certificate makes no claim about it", "see what prove_embedding says")
+        return result.proof(self.f, {part: self.claims.get(part, unclaimed) for part in PARTS}, self)
+
+    def _source(self) -> EnclosedSeries:
+        try:
+            return EnclosedSeries(self.f, self.whitening)
         except ValueError as error:
             raise RejectedCertificate(str(error)) from None
 
-    def validate(self) -> None:
+    def _validate(self) -> None:
         """Refuse whatever the argument for soundness takes for granted."""
-        q, size = self.f.system.dimension, self.f.reservoir.size
+        size = self.f.reservoir.size
         if not self.claims or not set(self.claims) <= set(PARTS):
             raise RejectedCertificate(f"it must make a claim about {' or '.join(PARTS)}, and nothing else")
         if self.whitening.shape[1] != size or not 1 <= len(self.whitening) <= 16:
             raise RejectedCertificate(f"its whitening matrix must have {size} columns and 1 to 16 rows")
-        if not all(type(mask) is int and 0 <= mask < 2**q for mask in self.splits):
-            raise RejectedCertificate(f"its cover must be a list of whole numbers from 0 to {2**q - 1}")
         for part, claim in self.claims.items():
             if isinstance(claim, Defect) and not _well_formed(claim, part, self.f):
                 raise RejectedCertificate(
                     f"its boxes for {part} do not lie in the charts of {self.f.system.name}"
                 )
-
-
-def digest(content: Mapping[str, Any]) -> str:
-    """The checksum of everything but the checksum, whatever the spacing and the order of keys in the file."""
-    rest = {key: value for key, value in content.items() if key != "sha256"}
-    return hashlib.sha256(json.dumps(rest, sort_keys=True).encode()).hexdigest()
 
 
 def _stored_claim(claim: float | Defect) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A tree of cells that covers the manifold, with a Taylor model on each."""
+"""A Taylor model on each cell of a tree, and the bounds that they give on pairs of cells."""
 
 from __future__ import annotations
 
@@ -11,15 +11,12 @@ from numpy.typing import NDArray
 from rctheory.numerics.ball import Ball
 from rctheory.numerics.powers import lengths
 from rctheory.numerics.soundness import SLACK
-from rctheory.proof import atlas, pairs
-from rctheory.proof.budget import Budget, Exhausted
-from rctheory.proof.series import Series
-from rctheory.validation import Array
+from rctheory.proof import pairs
+from rctheory.proof.budget import Budget
+from rctheory.proof.enclosed import MOST_ROWS, EnclosedMap
+from rctheory.proof.tree import Indices, Tree, child_counts
+from rctheory.validation import Array, whole_number
 
-Indices = NDArray[np.int64]
-
-# Centres and half-widths stay exact in float64, with ten bits to spare.
-FINEST = 2.0**-40
 _PAIRS_AT_ONCE, _ROWS = 2**11, 2**13
 
 
@@ -66,75 +63,57 @@ class OpenPairs:
 
 
 class Cover:
-    """The leaves cover the manifold by construction, since the tree grows only by halving leaves."""
+    """Models of an enclosed map on the cells of a tree, which are made when a bound first needs them."""
 
-    def __init__(self, series: Series, budget: Budget) -> None:
-        self.series, self.budget = series, budget
-        self.boxes = atlas.charts(series.f.system.manifold)
-        self.roots = len(self.boxes)
-        self.masks, self.first_child = np.zeros((2, self.roots), np.int64)
-        m = len(series.whitening)
-        self.models, self._shapes = np.empty((0, m, series.basis.rows)), np.empty((0, m, m))
+    def __init__(self, source: EnclosedMap, budget: Budget, tree: Tree | None = None) -> None:
+        self.source, self.budget, self.tree = source, budget, tree or Tree(source.charts)
+        m = whole_number("the number of rows of the whitening matrix", len(source.whitening), most=MOST_ROWS)
+        self.models, self._shapes = np.empty((0, m, source.basis.rows)), np.empty((0, m, m))
         self._ranges, self._modelled = np.empty((0, m, 2)), 0
-        self._generations: list[tuple[Indices, Indices, slice]] = []
+        # With room for the copies made as the arrays grow.
+        self._bytes_a_cell = 2.0 * 8 * (m * (source.basis.rows + m + 2) + 2 * source.basis.dimension + 4)
         # The first use compiles the kernels, which is not the proof's time.
         with budget.paused():
-            self.bound(self.root_pairs(crossing=False), 0.0, crossing=False)
+            source.models(source.charts, budget)
+            self._walk(np.zeros((0, 2), np.int64), 0.0, crossing=False)
 
     def __len__(self) -> int:
-        return len(self.boxes)
+        return len(self.tree)
 
     def root_pairs(self, *, crossing: bool) -> Indices:
-        every = np.ones((self.roots, self.roots))
-        return np.argwhere(np.tril(every) if crossing else np.eye(self.roots))
+        every = np.ones((self.tree.roots, self.tree.roots))
+        return np.argwhere(np.tril(every) if crossing else np.eye(self.tree.roots))
 
     def split(self, leaves: Indices, masks: Indices) -> None:
-        """Halve each leaf along the axes whose bits are set in its mask."""
-        if not len(leaves):
-            return
-        counts = _counts(masks)
-        if not counts.all() or self.masks[leaves].any():
-            raise ValueError("only a leaf can be split, and along at least one axis")
-        self.budget.check_memory(self._bytes(len(self) + counts.sum()))
-        children = self.boxes[leaves].split(masks)
-        if (children.halves < FINEST).any():
-            advice = "change the observation or the reservoir a little, or raise N"
-            raise Exhausted("cells reached the smallest size that float64 can resolve", advice)
-        self.masks[leaves], self.first_child[leaves] = masks, len(self) + np.cumsum(counts) - counts
-        self._generations.append(
-            (leaves, np.cumsum(counts) - counts, slice(len(self), len(self) + len(children)))
-        )
-        self.boxes += children
-        self.masks, self.first_child = (
-            np.pad(old, (0, len(children))) for old in (self.masks, self.first_child)
-        )
+        self.tree.split(leaves, masks, self.budget, self._bytes_a_cell)
 
-    def splits(self) -> list[int]:
-        """The mask of every cell, breadth first."""
-        order, level = [], np.arange(self.roots)
-        while len(level):
-            order += self.masks[level].tolist()
-            level = self.children_of(level)[1]
-        return order
-
-    def children_of(self, cells: Indices) -> tuple[Indices, Indices]:
-        """For each child of these cells, the place of its parent in ``cells`` and its own number."""
-        counts = _counts(self.masks[cells])
-        owners = np.repeat(np.arange(len(cells)), counts)
-        return owners, (self.first_child[cells] - np.cumsum(counts) + counts)[owners] + np.arange(len(owners))
+    def proves(self, target: float, *, crossing: bool) -> bool:
+        """Whether every pair has a positive bound of at least ``target``, on the cells as they are."""
+        pending = self.root_pairs(crossing=crossing)
+        while len(found := self.bound(pending, target, crossing=crossing)[1]):
+            # Other rounding can prefer the other cell of a near tie, so open the one that the search opened.
+            others = found.cells.sum(axis=1) - found.leaves
+            if not self.tree.masks[others].all():
+                return False
+            owners, children = self.tree.children_of(others)
+            pending = np.stack([found.leaves[owners], children], axis=1)
+        return True
 
     def bound(self, pending: Indices, target: float, *, crossing: bool) -> tuple[float, OpenPairs]:
         """The least bound, all at least ``target``, on the parts of ``pending`` that are not left open."""
         self._model_new_cells()
-        basis, whitening, boxes = self.series.basis, self.series.whitening, self.boxes
+        return self._walk(pending, target, crossing=crossing)
+
+    def _walk(self, pending: Indices, target: float, *, crossing: bool) -> tuple[float, OpenPairs]:
+        basis, whitening, boxes = self.source.basis, self.source.whitening, self.tree.boxes
         with np.errstate(all="ignore"):
             gram = whitening @ whitening.T
-        children, ranges = _counts(self.masks), self._ranges[: len(self)]
+        children, ranges = child_counts(self.tree.masks), self._ranges[: len(self)]
         if crossing:
             self._narrow(ranges)
         cells = pairs.Cells(
             *(boxes.poles, boxes.centres, boxes.halves, self.models, self._shapes, ranges),
-            *(self.first_child, children, basis.weights, basis.even, whitening, gram),
+            *(self.tree.first_child, children, self.tree.dropped, basis.weights, basis.even, whitening, gram),
         )
         found: list[int] = []
 
@@ -142,14 +121,15 @@ class Cover:
             near, far = pairs.scratch(cells, basis.dimension), pairs.scratch(cells, 1)
             stack, least, left_open = start, np.inf, []
             rows = np.empty((_ROWS, 6 + basis.dimension))
-            while top := len(stack):
+            while not left_open or len(stack):
+                top = len(stack)
                 self.budget.check_time()
                 stack = np.concatenate([stack, np.empty((_ROWS, 2), np.int64)])
                 top, count, bound = pairs.descend(cells, stack, top, float(target), crossing, near, far, rows)
                 stack, least = stack[:top], min(least, bound)
                 left_open.append(rows[:count].copy())
                 found.append(count)
-                self.budget.check_memory(self._bytes(len(self)) + 5 * rows[0].nbytes * sum(found))
+                self.budget.check_memory(self._bytes_a_cell * len(self) + 5 * rows[0].nbytes * sum(found))
             return least, left_open
 
         shares = max(-(-len(pending) // _PAIRS_AT_ONCE), min(len(pending) // 16, 16), 1)
@@ -157,45 +137,38 @@ class Cover:
         rows = np.concatenate([part for _, parts in results for part in parts])
         return min(least for least, _ in results), OpenPairs(rows)
 
-    def _bytes(self, cells: int) -> float:
-        """The models of this many cells, with room for the copies made as they grow."""
-        m, basis = len(self.series.whitening), self.series.basis
-        return 2.0 * 8 * cells * (m * (basis.rows + m + 2) + 2 * basis.dimension + 4)
-
     def _model_new_cells(self) -> None:
         start = self._modelled
+        self.budget.check_memory(self._bytes_a_cell * len(self))
         if len(self) > len(self.models):
             # Pages that are never written take no memory.
             self.models, self._shapes, self._ranges = (
                 _grown(old, start, 2 * len(self)) for old in (self.models, self._shapes, self._ranges)
             )
         for first in range(start, len(self), _ROWS):
-            part = slice(first, min(first + _ROWS, len(self)))
-            models = self.models[part] = self.series.models(self.boxes[part], self.budget)
+            part = first + np.flatnonzero(~self.tree.dropped[first : first + _ROWS])
+            models = self.models[part] = self.source.models(self.tree.boxes[part], self.budget)
             with np.errstate(all="ignore"):
                 self._shapes[part], self._ranges[part] = self._shapes_of(models), self._ranges_of(models)
-            self._modelled = part.stop
+            self._modelled = min(first + _ROWS, len(self))
 
     def _narrow(self, ranges: Array) -> None:
         """Narrow the range of each cell to the hull of its children's, where its own model says less."""
-        for parents, starts, children in reversed(self._generations):
+        ranges[self.tree.dropped] = np.inf
+        for parents, starts, children in reversed(self.tree.generations):
             ranges[parents] = np.maximum(ranges[parents], np.minimum.reduceat(ranges[children], starts))
 
     def _shapes_of(self, models: Array) -> Array:
-        basis = self.series.basis
+        basis = self.source.basis
         curved = models[:, :, : basis.terms] * np.where(basis.degrees > 1, basis.degrees, 0)
         shapes = curved @ curved.swapaxes(1, 2)
         np.einsum("pii->pi", shapes)[:] += 4 * np.square(models[:, :, basis.terms + 1 :]).sum(axis=2)
         return shapes
 
     def _ranges_of(self, models: Array) -> Array:
-        spread = abs(models[:, :, 1 : self.series.basis.terms + 1]).sum(axis=2) * SLACK
-        values = Ball(models[:, :, 0], spread) / lengths(self.series.whitening)
+        spread = abs(models[:, :, 1 : self.source.basis.terms + 1]).sum(axis=2) * SLACK
+        values = Ball(models[:, :, 0], spread) / lengths(self.source.whitening)
         return np.stack([values.lower, -values.upper], axis=2)
-
-
-def _counts(masks: Indices) -> Indices:
-    return np.where(masks > 0, 1 << np.bitwise_count(masks).astype(np.int64), 0)
 
 
 def _grown(array: Array, used: int, capacity: int) -> Array:

@@ -11,9 +11,8 @@ from rctheory.numerics.ball import Ball
 from rctheory.proof import atlas
 from rctheory.proof.atlas import Boxes
 from rctheory.proof.budget import Budget
+from rctheory.proof.enclosed import EnclosedMap
 from rctheory.proof.monomials import Monomials
-from rctheory.proof.series import Series
-from rctheory.systems.manifolds import Torus
 from rctheory.validation import Array
 
 _PROBE = 2.0**-26
@@ -85,52 +84,44 @@ def _has_zero(equations: _Equations) -> bool:
     return bool((image.magnitude < 1).all())
 
 
-def encloses(series: Series, boxes: Boxes, direction: Array | None, budget: Budget) -> bool:
+def encloses(source: EnclosedMap, boxes: Boxes, direction: Array | None, budget: Budget) -> bool:
     """Whether f is proved to have a double point in two boxes, or a rank drop in one."""
-    whitening, manifold = Ball(series.whitening), series.f.system.manifold
+    whitening = Ball(source.whitening)
     # A zero of W·F is one of F only if W is injective.
     residual = np.eye(whitening.shape[1]) - np.linalg.pinv(whitening.mid) @ whitening
     if not (Ball(residual.magnitude).sum(1).upper < 1).all():
         return False
-    models = series.models(boxes, budget)
+    models = source.models(boxes, budget)
     if direction is not None:
-        equations = _vanishing_derivative(series.basis, models, direction[None], 8 * boxes.halves[:, 0])
+        equations = _vanishing_derivative(source.basis, models, direction[None], 8 * boxes.halves[:, 0])
         return bool(direction.any()) and _has_zero(equations)
-    x, y = atlas.enclosure(manifold, boxes)
-    apart = np.sin((x - y) * 0.5) if isinstance(manifold, Torus) else x - y
-    return bool((apart.mignitude > 0).any()) and _has_zero(_equal_images(series.basis, models))
+    return atlas.disjoint(boxes) and _has_zero(_equal_images(source.basis, models))
 
 
-def hunt(series: Series, seeds: Boxes, budget: Budget, *, double: bool) -> Defect | None:
+def hunt(source: EnclosedMap, seeds: Boxes, budget: Budget, *, double: bool) -> Defect | None:
     """A defect near the centres of ``seeds``, taken in pairs for a double point; a proved one if possible."""
     sampled = None
-    for boxes, direction in _zeros(series, seeds, budget, 2 if double else 1):
-        for half in _HALF_WIDTHS if len(series.whitening) < 2 * series.basis.dimension + double else ():
+    for boxes, direction in _zeros(source, seeds, budget, 2 if double else 1):
+        for half in _HALF_WIDTHS if len(source.whitening) < 2 * source.basis.dimension + double else ():
             trial = Boxes(boxes.poles, boxes.centres, np.full_like(boxes.centres, half))
-            if encloses(series, trial, direction, budget):
+            if encloses(source, trial, direction, budget):
                 return Defect(trial, direction, proved=True)
-        if not double or _distances(series, boxes)[0] > _TOO_NEAR:
+        if not double or atlas.distances(boxes)[0] > _TOO_NEAR:
             sampled = sampled or Defect(boxes, direction, proved=False)
     return sampled
 
 
-def _distances(series: Series, boxes: Boxes) -> Array:
-    manifold = series.f.system.manifold
-    points = atlas.enclosure(manifold, boxes).mid
-    return manifold.distance(points[0::2], points[1::2])
-
-
-def _zeros(series: Series, seeds: Boxes, budget: Budget, width: int) -> list[tuple[Boxes, Array | None]]:
+def _zeros(source: EnclosedMap, seeds: Boxes, budget: Budget, width: int) -> list[tuple[Boxes, Array | None]]:
     """The first few places to which Gauss–Newton converges and where the equations hold to rounding."""
-    basis, q = series.basis, series.basis.dimension
+    basis, q = source.basis, source.basis.dimension
     boxes = Boxes(seeds.poles, seeds.centres, np.full_like(seeds.centres, _PROBE))
     best, stalls = np.full(len(seeds) // width, np.inf), np.zeros(len(seeds) // width)
-    closest = _distances(series, boxes) / 16 if width == 2 else best
+    closest = atlas.distances(boxes) / 16 if width == 2 else best
     zeros: list[tuple[Boxes, Array | None]] = []
     for _ in range(_STEPS):
-        models = series.models(boxes, budget)
+        models = source.models(boxes, budget)
         if width == 2:
-            equations, distances = _equal_images(basis, models), _distances(series, boxes)
+            equations, distances = _equal_images(basis, models), atlas.distances(boxes)
         else:
             directions = np.linalg.svd(models[..., 1 : 1 + q])[2][:, -1]
             equations, distances = (

@@ -11,6 +11,7 @@ import numpy as np
 
 from rctheory.numerics.jit import kernel
 from rctheory.numerics.soundness import FLOOR, ROUNDING, SLACK
+from rctheory.proof.atlas import FLAT
 from rctheory.validation import Array
 
 # Python never calls the helpers, and leaving out the wrappers for that halves the time to compile.
@@ -37,6 +38,7 @@ class Cells(NamedTuple):
     """For each cell and coordinate of g, a lower bound on g and one on −g, over the length of that row of W."""
     first_child: Any
     children: Any
+    dropped: Any
     weights: Array
     even: Any
     whitening: Array
@@ -92,9 +94,12 @@ def _geometry(cells: Cells, a: int, b: int) -> tuple[int, float, float]:
         hull += max(min(x - h, y - k), -max(x + h, y + k), 0.0) ** 2
         own += max(abs(x) - h, 0.0) ** 2
         other += max(abs(y) - k, 0.0) ** 2
+    if cells.dropped[a] or cells.dropped[b]:
+        return _COVERED, 0.0, 0.0
     if cells.poles[a] != cells.poles[b]:
         return _COVERED if max(own, other) > _CAP_RADIUS_SQUARED else APART, 0.0, math.pi * (1 + _SLACK)
-    metric = (2 / (1 + hull) if cells.poles[a] else 2 * math.pi) * (1 + _SLACK)
+    metric = 1.0 if cells.poles[a] == FLAT else 2 / (1 + hull) if cells.poles[a] else 2 * math.pi
+    metric *= 1 + _SLACK
     return touching, metric, metric * math.sqrt(reach)
 
 

@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from tqdm import tqdm
-
 from rctheory.proof import defects, result
-from rctheory.proof.budget import Budget
-from rctheory.proof.certificate import PARTS, Certificate
+from rctheory.proof.budget import MEMORY_LIMIT, TIME_LIMIT, Budget
+from rctheory.proof.certificate import EmbeddingCertificate
 from rctheory.proof.cover import Cover
 from rctheory.proof.defects import Defect
 from rctheory.proof.result import Proof
-from rctheory.proof.search import Finding, Search, Stopped
-from rctheory.proof.series import MOST_COORDINATES, Series
+from rctheory.proof.search import PARTS, Refinement, Settlement, Stopped
+from rctheory.proof.series import MOST_COORDINATES, EnclosedSeries
 from rctheory.theory.rank import krylov_rank
 from rctheory.theory.reservoir_checks import readable_limit
 from rctheory.theory.synchronization import Synchronization
 from rctheory.theory.truncation import radius_limit
 from rctheory.validation import instance
-
-TIME_LIMIT, MEMORY_LIMIT = 600.0, 4e9
 
 
 def prove_embedding(
@@ -27,7 +23,7 @@ def prove_embedding(
     time_limit: float | None = TIME_LIMIT,
     memory_limit: float | None = MEMORY_LIMIT,
     jobs: int | None = None,
-    progress: bool = False,
+    progress: bool | None = None,
 ) -> Proof:
     """Prove that f is an embedding of the whole manifold, or that it is not.
 
@@ -45,35 +41,30 @@ def prove_embedding(
     ['immersion holds (proved)', 'injectivity holds (proved)']
     """
     instance("f", f, Synchronization)
-    budget = Budget(time_limit, memory_limit, jobs)
+    budget = Budget(time_limit, memory_limit, jobs, progress)
     if f.reservoir.spectral_radius >= (limit := radius_limit(f.system, 1)):
         advice = f"use a spectral radius below {readable_limit(limit)}"
         return result.proof(
             f, dict.fromkeys(PARTS, Stopped("f is not known to be differentiable", advice)), None
         )
-    cover = Cover(Series(f), budget)
-    with tqdm(unit=" cells", disable=not progress, leave=False, delay=0.5) as bar:
-
-        def report(part: str, cells: int, open_pairs: int) -> None:
-            bar.set_description(part, refresh=False)
-            bar.set_postfix_str(f"{open_pairs:,} left open", refresh=False)
-            bar.update(cells - bar.n)
-
-        search = Search(cover, report)
-        immersion = search.immersion()
-        injectivity = search.injectivity(immersed=isinstance(immersion, float))
+    series = EnclosedSeries(f)
+    with budget:
+        cover = Cover(series, budget)
+        refinement = Refinement(cover)
+        immersion = refinement.immersion()
+        injectivity = refinement.injectivity(immersed=isinstance(immersion, float))
     found = zip(PARTS, (immersion, injectivity), strict=True)
-    findings = {part: _for_f(cover.series, finding) for part, finding in found}
+    findings = {part: _for_f(series, finding) for part, finding in found}
     claims = {
         part: x
         for part, x in findings.items()
         if isinstance(x, float) or (isinstance(x, Defect) and x.proved)
     }
-    certificate = Certificate(f, cover.series.whitening, cover.splits(), claims) if claims else None
+    certificate = EmbeddingCertificate(f, series.whitening, cover.tree.splits(), claims) if claims else None
     return result.proof(f, findings, certificate)
 
 
-def _for_f(series: Series, finding: Finding) -> Finding:
+def _for_f(series: EnclosedSeries, finding: Settlement) -> Settlement:
     """What a finding about the linear image says about f itself."""
     if isinstance(finding, float):
         return result.margin(finding, series.exponent)
@@ -82,7 +73,7 @@ def _for_f(series: Series, finding: Finding) -> Finding:
         return finding
     # Too few coordinates have defects of their own, which the coordinates that were dropped may repair.
     if MOST_COORDINATES <= resolved < reservoir.size:
-        whole, double = Series(series.f, whole=True), finding.direction is None
+        whole, double = EnclosedSeries(series.f, whole=True), finding.direction is None
         reason = f"the {resolved} directions of the state that a proof follows have a {finding.kind}, but f may not"
         confirmed = defects.hunt(whole, finding.boxes, Budget(None, None, 1), double=double)
         return (

@@ -14,8 +14,8 @@ import numpy as np
 from rctheory.numerics.powers import lengths
 from rctheory.proof import atlas
 from rctheory.proof.atlas import Boxes
-from rctheory.proof.certificate import Certificate
 from rctheory.proof.defects import Defect
+from rctheory.proof.envelope import Certificate
 from rctheory.proof.search import Stopped
 from rctheory.theory.synchronization import Synchronization
 from rctheory.verdict import Basis, Outcome, Verdict, plain
@@ -65,11 +65,11 @@ def _part(f: Synchronization, name: str, finding: float | Defect | Stopped) -> V
     if isinstance(finding, Stopped):
         witness, reason = None, finding.reason
         if finding.region is not None:
-            witness = _witness(f, "undecided region", finding.region)
+            witness = _witness("undecided region", finding.region)
             reason += f", with the worst cells {_place(witness)}"
         return Verdict(name, Outcome.UNDECIDED, Basis.SAMPLED, reason, None, witness, finding.advice)
     if isinstance(finding, Defect):
-        witness = _witness(f, finding.kind, finding.boxes)
+        witness = _witness(finding.kind, finding.boxes)
         least = 2 * f.system.dimension + (name == "injectivity")
         advice = f"use N of at least {least}" if f.reservoir.size < least else ""
         if finding.proved:
@@ -84,14 +84,10 @@ def _part(f: Synchronization, name: str, finding: float | Defect | Stopped) -> V
     return Verdict(name, Outcome.HOLDS, Basis.PROVED, f"{_MEASURES[name]} {bound} everywhere", finding)
 
 
-def _witness(f: Synchronization, kind: str, boxes: Boxes) -> dict[str, Any]:
+def _witness(kind: str, boxes: Boxes) -> dict[str, Any]:
     """Points of the manifold, and a distance from them within which the boxes lie."""
-    manifold = f.system.manifold
-    points = manifold.points(
-        atlas.enclosure(manifold, Boxes(boxes.poles, boxes.centres, 0 * boxes.halves)).mid
-    )
     radius = (lengths(boxes.halves) * np.where(boxes.poles, 2.0, 6.2832)).max() + 1e-13
-    return {"kind": kind, "points": points.tolist(), "radius": float(radius)}
+    return {"kind": kind, "points": atlas.points(boxes).tolist(), "radius": float(radius)}
 
 
 def _place(witness: Mapping[str, Any]) -> str:

@@ -5,7 +5,6 @@ The one thing that a proof relies on is that ``_settle`` loses no pair: each is 
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +17,7 @@ from rctheory.proof.cover import Cover, OpenPairs
 from rctheory.proof.defects import Defect
 from rctheory.validation import Array
 
+PARTS = ("immersion", "injectivity")
 TIGHTNESS = 1 / 16
 """The share of the least stretch seen that the proved bound should reach."""
 _SEEDS = 12
@@ -33,29 +33,29 @@ class Stopped:
     region: Boxes | None = None
 
 
-Finding = float | Defect | Stopped
-"""A float is a proved lower bound, in the units of the series."""
+Settlement = float | Defect | Stopped
+"""A float is a proved lower bound, in the units of the enclosed map."""
 
 
-class Search:
-    def __init__(self, cover: Cover, report: Callable[[str, int, int], None]) -> None:
-        self._cover, self._series, self._report = cover, cover.series, report
-        self._inverse: Any = np.linalg.pinv(cover.series.whitening)
+class Refinement:
+    def __init__(self, cover: Cover) -> None:
+        self._cover, self._source = cover, cover.source
+        self._inverse: Any = np.linalg.pinv(cover.source.whitening)
         self._target = np.inf
 
-    def immersion(self) -> Finding:
+    def immersion(self) -> Settlement:
         return self._settle(crossing=False, hunts=np.inf)
 
-    def injectivity(self, *, immersed: bool) -> Finding:
+    def injectivity(self, *, immersed: bool) -> Settlement:
         """Without an immersion no bound is possible, so only a short hunt for a double point is made."""
         if not immersed:
             self._target = 0.0
         return self._settle(crossing=True, hunts=np.inf if immersed else 3)
 
-    def _settle(self, *, crossing: bool, hunts: float) -> Finding:
+    def _settle(self, *, crossing: bool, hunts: float) -> Settlement:
         """Split until every pair has a positive bound, and then a little longer to raise the least."""
-        cover, q = self._cover, self._series.basis.dimension
-        expected = len(self._series.whitening) < 2 * q + crossing or hunts < np.inf
+        cover, q = self._cover, self._source.basis.dimension
+        expected = len(self._source.whitening) < 2 * q + crossing or hunts < np.inf
         next_hunt = 8 * 6**q if expected else max(60 * 8**q, 2 * len(cover))
         pending, hard = cover.root_pairs(crossing=crossing), OpenPairs(np.empty((0, 6 + q)))
         waiting, accepted, proved, most_cells, rounds = hard, np.inf, 0.0, np.inf, 0
@@ -65,7 +65,7 @@ class Search:
                 accepted, hard = min(accepted, least), found[found.bounds == 0]
                 self._lower_target(found[found.bounds > 0])
                 waiting += found[found.bounds > 0]
-                self._report("injectivity" if crossing else "immersion", len(cover), len(hard))
+                cover.budget.report(PARTS[crossing], len(cover), f"{len(hard):,} left open")
                 if len(hard):
                     rounds += 1
                     due = len(cover) + len(hard) // 2**q > next_hunt
@@ -96,20 +96,20 @@ class Search:
         except Exhausted:
             defect = None
         worst = hard.cells[np.argsort(self._stretches(hard, None))[:1]].ravel()
-        return defect or Stopped(limit.reason, limit.advice, self._cover.boxes[np.unique(worst)] or None)
+        return defect or Stopped(limit.reason, limit.advice, self._cover.tree.boxes[np.unique(worst)] or None)
 
     def _stretches(self, found: OpenPairs, matrix: Array | None) -> Array:
         """Estimates, from the centres, of the least stretch of g or of ``matrix``·g over each pair."""
-        cover, q = self._cover, self._series.basis.dimension
-        matrix = np.eye(len(self._series.whitening)) if matrix is None else matrix
+        cover, q = self._cover, self._source.basis.dimension
+        matrix = np.eye(len(self._source.whitening)) if matrix is None else matrix
         stretches, apart = np.empty(len(found)), found.apart
         first, second = found.cells[apart].T
         differences = (cover.models[first, :, 0] - cover.models[second, :, 0]) @ matrix.T
         stretches[apart] = np.linalg.norm(differences, axis=1) / found.distances[apart]
         leaves, places = np.unique(found.leaves[~apart], return_inverse=True)
-        slopes = matrix @ cover.models[leaves, :, 1 : 1 + q] / cover.boxes.halves[leaves, None]
+        slopes = matrix @ cover.models[leaves, :, 1 : 1 + q] / cover.tree.boxes.halves[leaves, None]
         least = np.linalg.svd(slopes, compute_uv=False)[:, -1] if len(leaves) else np.empty(0)
-        stretches[~apart] = least[places] / cover.boxes[leaves].metric()[places]
+        stretches[~apart] = least[places] / cover.tree.boxes[leaves].metric()[places]
         return stretches
 
     def _lower_target(self, loose: OpenPairs) -> None:
@@ -126,13 +126,13 @@ class Search:
         order = np.argsort(self._stretches(candidates, None))
         chosen = np.union1d(order[:_SEEDS], order[:: 1 + len(order) // _SEEDS])
         cells = candidates.cells[chosen].ravel() if crossing else candidates.leaves[chosen]
-        return defects.hunt(self._series, self._cover.boxes[cells], self._cover.budget, double=crossing)
+        return defects.hunt(self._source, self._cover.tree.boxes[cells], self._cover.budget, double=crossing)
 
     def _split(self, found: OpenPairs) -> None:
         """Halve each leaf along the axes that its open pairs blame most, or else along its longest."""
         # A pair that has waited may have had its leaf split for another.
-        found = found[self._cover.masks[found.leaves] == 0]
-        halves = self._cover.boxes.halves[found.leaves]
+        found = found[self._cover.tree.masks[found.leaves] == 0]
+        halves = self._cover.tree.boxes.halves[found.leaves]
         known = np.isfinite(found.effects).all(axis=1, keepdims=True)
         blame = np.where(known, found.effects, halves)
         leaves, places = np.unique(found.leaves, return_inverse=True)

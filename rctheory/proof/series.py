@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from rctheory.numerics.ball import Ball
 from rctheory.numerics.powers import krylov_series, lengths
 from rctheory.numerics.soundness import EPS, FLOOR, ROUNDING, SLACK
-from rctheory.proof import maps
+from rctheory.proof import atlas, maps
 from rctheory.proof.atlas import Boxes
 from rctheory.proof.budget import Budget
 from rctheory.proof.monomials import monomials
@@ -26,7 +26,7 @@ _BATCH, _BATCH_ENTRIES = 1024, 2**22
 _NEGLIGIBLE_TAIL = 1e-2
 
 
-class Series:
+class EnclosedSeries:
     """g = Σ cⱼ ω̃∘ψʲ, a linear image of f in which the first delays ω̃∘ψʲ are about the coordinates.
 
     Here ω̃ and C̃ are ω and C times powers of two, cⱼ = W AʲC̃, and g = 2^(−exponent) W f. Any matrix W, the
@@ -36,6 +36,7 @@ class Series:
 
     def __init__(self, f: Synchronization, whitening: Array | None = None, *, whole: bool = False) -> None:
         self.f, self.basis = f, monomials(f.system.dimension)
+        self.charts = atlas.charts(f.system.manifold)
         size, slope = f.observation.bounds(np.float64).size[:2]
         shifts = _exponent(np.array(slope)), _exponent(f.reservoir.C)
         self.exponent = sum(shifts)

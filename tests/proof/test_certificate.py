@@ -1,13 +1,14 @@
 """A certificate proves its claims again, and no damaged one does."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import rctheory as rc
 from rctheory.proof import Certificate, RejectedCertificate, prove_embedding, recheck
-from rctheory.proof.certificate import digest
+from rctheory.proof.envelope import digest
 
 LOOP = rc.TrigObservation([[2], [1]], [1, 0.1], [0, 1])
 
@@ -76,7 +77,8 @@ def test_every_missing_cell_is_noticed(proofs):
         (3, lambda d: d.update(whitening=np.full((3, 3), 1e308).tolist()), "do not prove"),
         (3, lambda d: d.update(whitening=[[1.0]]), "whitening"),
         (3, lambda d: d.update(claims={}), "must make a claim"),
-        (3, lambda d: d.update(version=2), "version is 2"),
+        (3, lambda d: d.update(version=3), "version is 3"),
+        (3, lambda d: d.update(kind="other"), "kind is"),
         (3, lambda d: d.pop("system"), "malformed"),
         (2, lambda d: d["claims"].update(injectivity={"outcome": "holds", "bound": 0}), "about injectivity"),
         (2, lambda d: d["claims"]["injectivity"].update(centres=[[0.1], [0.4]]), "about injectivity"),
@@ -112,3 +114,19 @@ def test_a_part_without_a_claim_stays_undecided(proofs):
 
 def test_a_recheck_that_runs_out_of_memory_is_undecided(proofs):
     assert recheck(proofs[3].certificate, memory_limit=100).outcome == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("name", "outcome", "margins"),
+    [
+        ("torus", "holds", [0.00597, 0.00077]),
+        ("sphere", "holds", [0.0111, 0.00276]),
+        ("formula", "holds", [0.0257, 0.00425]),
+        ("crossing", "fails", [0.95, None]),
+    ],
+)
+def test_certificates_of_version_1_recheck_with_the_same_margins(name, outcome, margins):
+    proof = recheck(Path(__file__).parent / "version-1" / f"{name}.json")
+    assert (proof.outcome, proof.basis) == (outcome, "proved")
+    assert [part.margin for part in proof.parts] == margins
+    assert recheck(Certificate.from_dict(proof.certificate.to_dict())) == proof

@@ -12,7 +12,7 @@ from rctheory.proof import defects, prove_embedding, recheck
 from rctheory.proof.atlas import Boxes, enclosure
 from rctheory.proof.budget import Budget
 from rctheory.proof.cover import Cover
-from rctheory.proof.series import Series
+from rctheory.proof.series import EnclosedSeries
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -88,27 +88,27 @@ def test_embeddings_are_proved_with_bounds_that_samples_do_not_contradict(name, 
 @pytest.mark.parametrize(("name", "size"), [("north-south", 2), ("translation-2", 4), ("loxodromic", 4)])
 def test_the_bound_for_each_pair_of_cells_is_below_the_stretch_of_its_points(name, size):
     f, rng = draw(name, size), np.random.default_rng(0)
-    cover, manifold, q = Cover(Series(f), UNLIMITED), f.system.manifold, f.system.dimension
+    cover, manifold, q = Cover(EnclosedSeries(f), UNLIMITED), f.system.manifold, f.system.dimension
     for _ in range(5):
-        leaves = np.flatnonzero(cover.masks == 0)
+        leaves = np.flatnonzero(cover.tree.masks == 0)
         cover.split(leaves, np.full(len(leaves), 2**q - 1))
-    leaves = np.flatnonzero(cover.masks == 0)
+    leaves = np.flatnonzero(cover.tree.masks == 0)
     cover.split(leaves[::2], rng.integers(1, 2**q, len(leaves[::2])))
-    leaves = np.flatnonzero(cover.masks == 0)
+    leaves = np.flatnonzero(cover.tree.masks == 0)
     chosen = rng.choice(leaves, 60)
-    middles = enclosure(manifold, cover.boxes).mid
+    middles = enclosure(cover.tree.boxes).mid
     neighbours = [leaves[manifold.distance(middles[leaves], middles[cell]).argsort()[:20]] for cell in chosen]
     pairs = np.stack([chosen.repeat(20), np.ravel(neighbours)], axis=1)
     found = cover.bound(pairs, np.inf, crossing=True)[1]
     found = found[found.bounds > 0]
     assert found.apart.sum() > 50 < (~found.apart).sum()
 
-    boxes = cover.boxes[found.cells.repeat(24, axis=0).ravel()]
+    boxes = cover.tree.boxes[found.cells.repeat(24, axis=0).ravel()]
     places = boxes.centres + boxes.halves * rng.uniform(-2, 2, boxes.centres.shape).clip(-1, 1)
-    points = enclosure(manifold, Boxes(boxes.poles, places, 0 * places)).mid
+    points = enclosure(Boxes(boxes.poles, places, 0 * places)).mid
     values = rc.Synchronization(f.system, f.observation, f.reservoir, 1e-9)(points)
     distances = manifold.distance(points[0::2], points[1::2])
-    bounds = found.bounds.repeat(24) * 2.0**cover.series.exponent
+    bounds = found.bounds.repeat(24) * 2.0**cover.source.exponent
     shares = bounds * distances / (np.linalg.norm(values[0::2] - values[1::2], axis=1) + 1e-8)
     assert 0.4 < shares.max() <= 1
 
@@ -117,13 +117,13 @@ def test_the_bound_for_each_pair_of_cells_is_below_the_stretch_of_its_points(nam
 def test_the_walk_reaches_every_pair_of_points(name):
     """No bound meets an infinite target, so the pairs left open must cover M × M."""
     f, rng = draw(name, 3), np.random.default_rng(0)
-    cover, q = Cover(Series(f), UNLIMITED), f.system.dimension
+    cover, q = Cover(EnclosedSeries(f), UNLIMITED), f.system.dimension
     for _ in range(7):
-        leaves = np.flatnonzero(cover.masks == 0)
+        leaves = np.flatnonzero(cover.tree.masks == 0)
         leaves = leaves[rng.random(len(leaves)) < 0.8]
         cover.split(leaves, rng.integers(1, 2**q, len(leaves)))
     first, second = cover.bound(cover.root_pairs(crossing=True), np.inf, crossing=True)[1].cells.T
-    points, boxes = f.system.manifold.sample(60, rng=rng)[:, None], cover.boxes
+    points, boxes = f.system.manifold.sample(60, rng=rng)[:, None], cover.tree.boxes
     if name == "loxodromic":
         places = points[..., :2] / (1 + points[..., 2:] * boxes.poles[:, None])
     else:
@@ -163,18 +163,20 @@ def test_boxes_beside_a_defect_do_not_prove_one(size):
     boxes = defect.boxes
     for shift, expected in [(0.3, True), (1.01, False), (-1.01, False)]:
         moved = Boxes(boxes.poles, boxes.centres + shift * boxes.halves, boxes.halves)
-        assert defects.encloses(Series(f), moved, defect.direction, UNLIMITED) == expected
+        assert defects.encloses(EnclosedSeries(f), moved, defect.direction, UNLIMITED) == expected
 
 
 @pytest.mark.parametrize("turns", [0, 1])
 def test_a_point_is_not_a_double_point_with_itself(turns):
     f = rc.Synchronization(ROTATION, WAVE, rc.LinearReservoir.takens(1))
     twice = Boxes(np.zeros(2), np.array([[0.25], [0.25 + turns]]), np.full((2, 1), 1e-5))
-    assert not defects.encloses(Series(f), twice, None, UNLIMITED)
+    assert not defects.encloses(EnclosedSeries(f), twice, None, UNLIMITED)
 
 
 def test_a_double_point_of_a_projection_is_not_one_of_f():
-    series = Series(rc.Synchronization(ROTATION, WAVE, rc.LinearReservoir.takens(2)), np.array([[1.0, 0]]))
+    series = EnclosedSeries(
+        rc.Synchronization(ROTATION, WAVE, rc.LinearReservoir.takens(2)), np.array([[1.0, 0]])
+    )
     mirrored = Boxes(np.zeros(2), np.array([[0.25], [0.75]]), np.full((2, 1), 1e-5))
     assert not defects.encloses(series, mirrored, None, UNLIMITED)
 
@@ -253,7 +255,7 @@ def test_the_callers_decimal_context_does_not_round_a_bound_up():
 
 @pytest.mark.parametrize(("cell", "mask"), [(0, 1), (1, 0)])
 def test_a_cover_refuses_a_split_that_would_break_its_tree(cell, mask):
-    cover = Cover(Series(draw("rotation", 3)), UNLIMITED)
+    cover = Cover(EnclosedSeries(draw("rotation", 3)), UNLIMITED)
     cover.split(np.array([0]), np.array([1]))
     with pytest.raises(ValueError, match="only a leaf"):
         cover.split(np.array([cell]), np.array([mask]))
