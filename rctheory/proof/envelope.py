@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from rctheory.atomic import atomic_write
+from rctheory.outputs import require_own
 from rctheory.proof.budget import Budget
 from rctheory.validation import MAX_FILE_BYTES, whole_number
 
@@ -65,8 +66,9 @@ class Certificate(ABC):
         data = {"format": FORMAT, "version": VERSION, "kind": self.kind} | self.content()
         return data | {"sha256": digest(data)}
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the certificate as JSON."""
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Write the certificate as JSON. Only with ``force`` does it replace a file of another kind."""
+        require_own(FORMAT, [Path(path)], force=force)
         with atomic_write(path) as file:
             file.write(json.dumps(self.to_dict(), separators=(",", ":"), allow_nan=False).encode())
 
