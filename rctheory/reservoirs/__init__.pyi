@@ -6,4 +6,7 @@ from .laws import mixture as mixture
 from .laws import per_entry as per_entry
 from .laws import sparse as sparse
 from .linear import LinearReservoir as LinearReservoir
+from .nodes import as_reservoir as as_reservoir
+from .nodes import from_weights as from_weights
+from .reservoir import Reservoir as Reservoir
 from .tanh import TanhReservoir as TanhReservoir

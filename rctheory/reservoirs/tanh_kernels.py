@@ -26,16 +26,16 @@ class Weights(NamedTuple):
     group_starts: NDArray[np.uint64]
     input_rows: Array
     bias: Array
-    leak: float
+    leak: Array
 
     @property
     def is_dense(self) -> bool:
         return len(self.sweeps) > 0
 
 
-def pack(A: Any, C: Array, bias: Array, leak: float) -> Weights:
+def pack(A: Any, C: Array, bias: Array, leak: Array) -> Weights:
     """Store A in whichever form is quicker to multiply by, whatever form it came in."""
-    rest = (_padded(C.T), _padded(bias), leak)
+    rest = (_padded(C.T), _padded(bias), _padded(leak))
     if (A.nnz if sparse.issparse(A) else np.count_nonzero(A)) > len(C) ** 2 / 7:
         unused = (np.empty(0), np.empty(0, np.uint16), np.empty(0, np.uint64))
         return Weights(_sweeps(A.toarray() if sparse.issparse(A) else A), *unused, *rest)
@@ -96,10 +96,16 @@ def _tanh(x: float) -> float:
 
 
 @kernel(fastmath={"contract"}, error_model="numpy")
-def activate(field: Array, state: Array, leak: float) -> None:
-    """Overwrite ``field`` with (1 − leak)·state + leak·tanh(field). Both are flat."""
+def activate(field: Array, state: Array, leak: Array) -> None:
+    """Overwrite ``field`` with (1 − leak)·state + leak·tanh(field). All three are flat."""
     for node in range(len(field)):
-        field[node] = (1 - leak) * state[node] + leak * _tanh(field[node])
+        field[node] = (1 - leak[node]) * state[node] + leak[node] * _tanh(field[node])
+
+
+@kernel()
+def activate_rows(fields: Array, states: Array, leak: Array) -> None:
+    for row in range(len(fields)):
+        activate(fields[row], states[row], leak)
 
 
 @kernel(fastmath={"contract", "reassoc"})
@@ -157,7 +163,7 @@ def _dense_step(
         new = field if time >= 0 else state
         at = _add_tile(sweep, at, state[left:right], new[left:right], sums, carry)
         at = _add_tile(sweep, at, own, own, sums, spare)
-        activate(sums, own, weights.leak)
+        activate(sums, own, weights.leak[top:bottom])
 
 
 @kernel(fastmath={"contract", "reassoc"})

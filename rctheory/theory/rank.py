@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from rctheory.numerics import exact_krylov
 from rctheory.numerics.rational import Exact, exact_array, exact_floats, fraction
-from rctheory.reservoirs.linear import as_vector, square_size
+from rctheory.reservoirs.shapes import as_vector, square_size
 from rctheory.validation import MAX_SIZE, Array, whole_number
 
 if TYPE_CHECKING:
