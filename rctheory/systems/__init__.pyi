@@ -1,16 +1,19 @@
+from .attractors import BOX_NAMES as BOX_NAMES
 from .attractors import henon as henon
 from .attractors import lorenz as lorenz
 from .attractors import rossler as rossler
 from .attractors import van_der_pol as van_der_pol
+from .boxes import from_flow as from_flow
+from .boxes import from_map as from_map
 from .catalogue import NAMES as NAMES
 from .catalogue import get as get
 from .catalogue import parameter_names as parameter_names
 from .custom import FormulaObservation as FormulaObservation
-from .custom import from_formula as from_formula
 from .loading import from_dict as from_dict
 from .loading import load as load
 from .loading import load_observation as load_observation
 from .loading import observation_from_dict as observation_from_dict
+from .manifolds import Box as Box
 from .manifolds import Sphere as Sphere
 from .manifolds import Torus as Torus
 from .observations import Observation as Observation
@@ -19,3 +22,4 @@ from .observations import TrigObservation as TrigObservation
 from .observations import random_observation as random_observation
 from .system import PeriodicOrbit as PeriodicOrbit
 from .system import System as System
+from .torus_maps import from_formula as from_formula

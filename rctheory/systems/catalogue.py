@@ -17,6 +17,7 @@ import sympy
 from sympy import atan, cos, pi, sin, sqrt
 
 from rctheory.numerics.soundness import SLACK
+from rctheory.systems import attractors
 from rctheory.systems.formula import Formula
 from rctheory.systems.growth import Growth
 from rctheory.systems.manifolds import Manifold, Sphere, Torus
@@ -163,26 +164,33 @@ def _family(name: str) -> _Family:
     if locked := re.fullmatch(r"locked-(\d{1,9})", name):
         return _locked(whole_number("the period of a locked system", int(locked[1]), most=MAX_LOCKING_PERIOD))
     if name not in _FAMILIES:
-        raise ValueError(f"name must be one of {', '.join(NAMES)} or locked-N, not {name!r}")
+        raise ValueError(
+            f"name must be one of {', '.join(NAMES + attractors.BOX_NAMES)} or locked-N, not {name!r}"
+        )
     return _FAMILIES[name]()
 
 
 def parameter_names(name: str) -> list[str]:
     """The parameters that ``get`` takes for this system."""
+    if name in attractors.BOX_NAMES:
+        return list(attractors.defaults(name))
     return [str(symbol) for symbol in _family(name).parameters]
 
 
-def get(name: str, **parameters: float) -> System:
+def get(name: str, **parameters: Any) -> System:
     """A system of the catalogue.
 
     The parameters, where the system has them, are the slopes ``mu`` and ``nu`` in (0, 1), a non-zero shift
-    ``alpha`` and the angle ``beta``. Each means exactly the float given.
+    ``alpha`` and the angle ``beta``. Each means exactly the float given. The systems of ``BOX_NAMES`` take the
+    constants of their equations and ``region``; the maps also ``max_period``, the flows ``step`` and ``substeps``.
 
     >>> system = get("north-south", mu=0.5)
     >>> [orbit.multipliers.real.tolist() for orbit in system.orbits]
     [[2.0], [0.5]]
     """
     name = name.strip().lower().replace("_", "-")
+    if name in attractors.BOX_NAMES:
+        return attractors.system(name, parameters)
     values = {key: DEFAULTS[key] for key in parameter_names(name)}
     for key, given in parameters.items():
         if key not in values:
@@ -211,11 +219,11 @@ def _build(name: str, parameters: tuple[tuple[str, float], ...]) -> System:
         name,
         manifold,
         Formula(manifold, variables, family.phi, symbols),
-        psi,
-        orbits,
+        {"name": name, "parameters": values},
         family.census,
         complete if family.census == "complete" else "infinitely many periodic orbits",
-        {"name": name, "parameters": values},
+        orbits,
+        psi,
         # The sphere's map is conformal, which entrywise bounds in space cannot see.
         Growth((SLACK / values["mu"],)) if family.on_sphere else Growth.from_slopes(psi.slopes),
     )

@@ -2,24 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Protocol
 
 import numpy as np
 import sympy
+from flint import arb
 
 from rctheory.numerics.ball import Ball
 from rctheory.numerics.precision import arb_precision
 from rctheory.numerics.running_error import Rounded, apply_to_ball, roundoff
-from rctheory.numerics.soundness import SLACK
-from rctheory.systems.manifolds import Manifold
+from rctheory.numerics.soundness import SLACK, TINY
+from rctheory.systems.manifolds import Space
 from rctheory.systems.program import Program, enclose
 from rctheory.validation import Array
 
 HIGHEST_BOUNDED_ORDER = 3
 _COVER_SIZES = (2**10, 2**13, 2**16, 2**18)
+Apply = Callable[[str, Any], Any]
 
 
 @dataclass(frozen=True)
@@ -30,18 +32,31 @@ class Bounds:
     rounding: Sequence[float]
 
 
-class SmoothMap(Protocol):
-    """A map of a manifold to itself."""
-
-    @property
-    def slopes(self) -> Array:
-        """Entrywise bounds (cells, d, d) on the first derivative, over cells that cover the manifold."""
+class ForwardMap(Protocol):
+    """One step of a system."""
 
     def jet(self, points: Any, order: int) -> list[Any]:
         """The value and derivatives up to ``order`` at (P, d) points, given as floats or as a ball.
 
         Each derivative has one more trailing axis of length d than the one before.
         """
+
+    def run(self, inputs: Sequence[Any], constant: Callable[[Ball], Any], apply: Apply) -> list[Any]:
+        """The coordinates of the value, in any arithmetic that has + and *.
+
+        ``constant`` turns a ball into a number of that arithmetic, and ``apply(name, x)`` evaluates a function.
+        """
+
+    def iterate(self, start: Array, path: Array, discard: int = 0) -> None:
+        """Fill ``path`` with the orbit of ``start``, less its first ``discard`` points."""
+
+
+class SmoothMap(ForwardMap, Protocol):
+    """A map of a manifold to itself, with bounds over all of it."""
+
+    @property
+    def slopes(self) -> Array:
+        """Entrywise bounds (cells, d, d) on the first derivative, over cells that cover the manifold."""
 
     def bounds(self, dtype: type) -> Bounds:
         """Sizes of the derivatives up to the third, and the errors of ``jet`` in this precision."""
@@ -54,12 +69,22 @@ def _apply_to_floats(name: str, x: Any) -> Any:
     return getattr(np, name)(x)
 
 
+def _rounded(exact: arb, kind: type) -> tuple[Any, float]:
+    """The float of this kind that stands for a constant, and a bound on the distance between them."""
+    leading = float(exact)
+    if not np.isfinite(leading):
+        return kind(leading), np.inf
+    number = kind(leading) + kind(float(exact - leading))
+    numerator, denominator = number.as_integer_ratio()
+    return number, float((exact - arb(numerator) / denominator).abs_upper()) * SLACK + TINY
+
+
 def _largest_norm(entries: Sequence[Any]) -> float:
     return float(np.sqrt(np.max(sum(np.square(entry) for entry in entries)))) * SLACK + 1e-150
 
 
 class Formula:
-    """A function from a manifold's coordinates to ℝᵐ.
+    """A function from a space's coordinates to ℝᵐ.
 
     Parameters stay symbolic, so a family of systems is differentiated only once. With a ``frame``,
     derivatives are taken along its columns instead of along the coordinates.
@@ -67,7 +92,7 @@ class Formula:
 
     def __init__(
         self,
-        manifold: Manifold,
+        manifold: Space,
         variables: Sequence[sympy.Symbol],
         expressions: Sequence[sympy.Expr],
         parameters: Mapping[sympy.Symbol, float] | None = None,
@@ -79,21 +104,37 @@ class Formula:
         self.parameters = dict(parameters or {})
         self._frame = frame
         self._compiled: dict[tuple[int, type], tuple[Program, list[Any]]] = {}
+        self._constants: dict[tuple[sympy.Expr, type], tuple[Any, float]] = {}
         self._bounds: dict[type, Bounds] = {}
 
-    def _compile(self, order: int, kind: type) -> tuple[Program, list[Any]]:
+    def compiled(self, order: int, kind: type) -> tuple[Program, list[Any]]:
+        """The program for derivatives up to ``order``, and its constants as balls or as floats of this kind."""
         if (order, kind) not in self._compiled:
             program = _program(self.variables, self.expressions, order, self._frame)
-            balls = [enclose(constant, self.parameters) for constant in program.constants]
-            with arb_precision(160):
-                constants = [
-                    Ball.from_arb(ball)
-                    if kind is Ball
-                    else kind(float(ball)) + kind(float(ball - float(ball)))
-                    for ball in balls
-                ]
+            constants = [self._constant(constant, kind)[0] for constant in program.constants]
             self._compiled[order, kind] = program, constants
         return self._compiled[order, kind]
+
+    def _constant(self, constant: sympy.Expr, kind: type) -> tuple[Any, float]:
+        """The constant as a ball or a float, and how far that float can be from it."""
+        if (constant, kind) not in self._constants:
+            exact = enclose(constant, self.parameters)
+            with arb_precision(160):
+                self._constants[constant, kind] = (
+                    (Ball.from_arb(exact), 0.0) if kind is Ball else _rounded(exact, kind)
+                )
+        return self._constants[constant, kind]
+
+    def run(self, inputs: Sequence[Any], constant: Callable[[Ball], Any], apply: Apply) -> list[Any]:
+        """The values, in any arithmetic: see ``ForwardMap.run``."""
+        program, constants = self.compiled(0, Ball)
+        return program.run(inputs, [constant(ball) for ball in constants], apply)
+
+    def iterate(self, start: Array, path: Array, discard: int = 0) -> None:
+        """Fill ``path`` with the orbit of ``start``, less its first ``discard`` points."""
+        from rctheory.systems.stepping import iterate_map
+
+        iterate_map(self, start, path, discard)
 
     def _by_order(self, entries: Sequence[Any], order: int) -> list[Sequence[Any]]:
         groups, start = [], 0
@@ -107,7 +148,7 @@ class Formula:
         """Values (P, m), first derivatives (P, m, d), and so on, at floats or over a ball of shape (P, d)."""
         count, width = points.shape
         is_ball = isinstance(points, Ball)
-        program, constants = self._compile(order, Ball if is_ball else points.dtype.type)
+        program, constants = self.compiled(order, Ball if is_ball else points.dtype.type)
         inputs = [points[:, axis] for axis in range(width)]
         entries = program.run(inputs, constants, apply_to_ball if is_ball else _apply_to_floats)
         jet = []
@@ -134,7 +175,7 @@ class Formula:
 
     def bounds(self, dtype: type) -> Bounds:
         if dtype not in self._bounds:
-            attempts = (self._bound(self.manifold.cover(count), roundoff(dtype)) for count in _COVER_SIZES)
+            attempts = (self._bound(self.manifold.cover(count), dtype) for count in _COVER_SIZES)
             finite = next((b for b in attempts if np.isfinite([*b.size, *b.rounding]).all()), None)
             if finite is None:
                 shown = ", ".join(str(entry.evalf(6)) for entry in self.expressions)
@@ -145,10 +186,12 @@ class Formula:
             self._bounds[dtype] = finite
         return self._bounds[dtype]
 
-    def _bound(self, cells: Ball, unit: float) -> Bounds:
-        program, constants = self._compile(HIGHEST_BOUNDED_ORDER, Ball)
+    def _bound(self, cells: Ball, dtype: type) -> Bounds:
+        unit = roundoff(dtype)
+        program, constants = self.compiled(HIGHEST_BOUNDED_ORDER, Ball)
         inputs = [Rounded(cells[:, axis], 0.0, unit) for axis in range(len(self.variables))]
-        rounded = [Rounded(ball, 2 * unit * ball.magnitude + 1e-40, unit) for ball in constants]
+        errors = [self._constant(constant, dtype)[1] for constant in program.constants]
+        rounded = [Rounded(ball, error, unit) for ball, error in zip(constants, errors, strict=True)]
         with np.errstate(all="ignore"):
             groups = self._by_order(program.run(inputs, rounded, Rounded.apply), HIGHEST_BOUNDED_ORDER)
             size = [_largest_norm([entry.exact.magnitude for entry in group]) for group in groups]

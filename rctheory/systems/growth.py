@@ -12,7 +12,7 @@ from rctheory.numerics.powers import lengths, moduli_norms, radius_below
 from rctheory.numerics.rounding import inflated
 from rctheory.numerics.soundness import SLACK
 from rctheory.systems.formula import SmoothMap
-from rctheory.systems.manifolds import Manifold
+from rctheory.systems.manifolds import Space
 from rctheory.validation import Array
 
 _MOST_ITERATES = 48
@@ -34,7 +34,7 @@ class Growth:
         return cls((float(min(moduli_norms(majorant), lengths(lengths(slopes)).max())),), majorant)
 
     @classmethod
-    def from_iterates(cls, psi: SmoothMap, manifold: Manifold) -> Growth:
+    def from_iterates(cls, psi: SmoothMap, manifold: Space) -> Growth:
         """Follow cells along ψ for as long as that lowers the bound on Λ."""
         one_step = cls.from_slopes(psi.slopes)
         norms = list(one_step.norms)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,12 +14,13 @@ from rctheory.numerics.ball import PI, Ball
 from rctheory.numerics.powers import lengths
 from rctheory.numerics.running_error import roundoff
 from rctheory.numerics.soundness import SLACK
-from rctheory.systems.formula import Bounds, Formula
+from rctheory.systems.formula import Apply, Bounds, Formula
 from rctheory.systems.growth import Growth
 from rctheory.validation import Array
 
 _STARTS = 2**14
 _NEWTON_STEPS = 200
+_TOO_SINGULAR = "the map is too nearly singular for Newton's method to invert it"
 
 
 class ImplicitInverse:
@@ -38,6 +40,15 @@ class ImplicitInverse:
     def jet(self, points: Any, order: int) -> list[Any]:
         preimages = self._enclose(points) if isinstance(points, Ball) else self._solve(points)
         return [preimages, *self._at_preimage.jet(preimages, order)[1:]] if order else [preimages]
+
+    def run(self, inputs: Sequence[Any], constant: Callable[[Ball], Any], apply: Apply) -> list[Any]:
+        raise ValueError("this map is known only through its inverse, so it runs on floats and balls alone")
+
+    def iterate(self, start: Array, path: Array, discard: int = 0) -> None:
+        from rctheory.systems.stepping import iterate_inverse
+
+        if not iterate_inverse(self._phi, self._guesses, start, path, discard):
+            raise ValueError(_TOO_SINGULAR)
 
     def bounds(self, dtype: type) -> Bounds:
         inner = self._at_preimage.bounds(dtype)
@@ -60,6 +71,11 @@ class ImplicitInverse:
         points = self._manifold.grid(_STARTS)
         return points, KDTree(_turns(self._phi.jet(points, 0)[0]), boxsize=1)
 
+    @cached_property
+    def _guesses(self) -> Array:
+        starts, images = self._starts
+        return starts[images.query(_turns(self._manifold.grid(_STARTS // 4)))[1]]
+
     def _solve(self, targets: NDArray) -> NDArray:
         wrap, tolerance = self._manifold.wrap, 2 * self._residual_error(targets.dtype.type)
         targets = wrap(targets)
@@ -78,7 +94,7 @@ class ImplicitInverse:
             damping = np.where(better, np.minimum(2 * damping, 1), damping / 2)
             if settled:
                 return points
-        raise ValueError("forward is too nearly singular for Newton's method to invert it")
+        raise ValueError(_TOO_SINGULAR)
 
     def _enclose(self, targets: Ball) -> Ball:
         centres = self._solve(self._manifold.points(targets.mid))

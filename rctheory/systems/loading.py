@@ -9,13 +9,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-import sympy
-
 from rctheory.systems import catalogue
-from rctheory.systems.custom import FormulaObservation, from_expressions, from_formula
+from rctheory.systems.boxes import from_trace
+from rctheory.systems.custom import FormulaObservation, coordinate_observation
+from rctheory.systems.manifolds import Box
 from rctheory.systems.observations import Observation, PolynomialObservation, TrigObservation
 from rctheory.systems.system import System
-from rctheory.systems.tracing import MAX_DIMENSION, VARIABLES, from_tree
+from rctheory.systems.torus_maps import from_expressions, from_formula
+from rctheory.systems.tracing import MAX_COORDINATES, MAX_DIMENSION, from_tree, name_for, trace_of
 from rctheory.validation import whole_number
 
 
@@ -28,7 +29,13 @@ def load(spec: str) -> System:
 
 
 def load_observation(spec: str) -> Observation:
-    """``module:name`` for an ``Observation`` or a function of the angles."""
+    """A coordinate's name, a list of names, or ``module:name`` for an ``Observation`` or a function.
+
+    >>> load_observation("x,z")([[1.0, 2.0, 3.0]]).tolist()
+    [[1.0, 3.0]]
+    """
+    if ":" not in spec:
+        return coordinate_observation([name.strip().lower() for name in spec.split(",")])
     found = _attribute(spec)
     return found if isinstance(found, Observation) else FormulaObservation(found)
 
@@ -53,12 +60,16 @@ def _attribute(spec: str) -> Any:
 def from_dict(data: Mapping[str, Any]) -> System:
     """The inverse of ``System.to_dict``."""
     try:
-        if "forward" not in data:
+        if "parameters" in data and "forward" not in data:
             return catalogue.get(data["name"], **data["parameters"])
-        whole_number("the dimension of the system", len(data["forward"]), most=MAX_DIMENSION)
-        return from_expressions(
-            [from_tree(tree) for tree in data["forward"]], data["name"], data["max_period"]
-        )
+        name, trees = name_for(None, data["name"]), data["field" if "field" in data else "forward"]
+        most = MAX_COORDINATES if "region" in data else MAX_DIMENSION
+        dimension = whole_number("the dimension of the system", len(trees), most=most)
+        traced = trace_of("the stored system", dimension, [from_tree(tree) for tree in trees])
+        if "region" not in data and "field" not in data:
+            return from_expressions(traced.expressions, name, data["max_period"])
+        options = {key: data[key] for key in (("step", "substeps") if "field" in data else ("max_period",))}
+        return from_trace(traced, Box(data["region"]), name, options)
     except (KeyError, TypeError, AttributeError) as error:
         raise ValueError(f"the stored system is malformed: {error!r}") from None
 
@@ -75,10 +86,11 @@ def observation_from_dict(data: Mapping[str, Any]) -> Observation:
             return TrigObservation(frequencies, amplitudes, phases)
         case {"kind": "polynomial", "exponents": exponents, "coefficients": coefficients}:
             return PolynomialObservation(exponents, coefficients)
-        case {"kind": "formula", "dimension": int(dimension), "formula": tree}:
-            variables = VARIABLES[: whole_number("dimension", dimension, most=MAX_DIMENSION)]
+        case {"kind": "formula", "dimension": int(dimension)} if "formula" in data or "formulas" in data:
+            whole_number("dimension", dimension, most=MAX_COORDINATES)
             try:
-                return FormulaObservation(sympy.Lambda(variables, from_tree(tree)))
+                trees = data["formulas"] if "formulas" in data else [data["formula"]]
+                return FormulaObservation.of(trace_of("observation", dimension, list(map(from_tree, trees))))
             except TypeError as error:
                 raise ValueError(f"the stored observation is malformed: {error}") from None
     raise ValueError("the stored observation is malformed")

@@ -1,4 +1,4 @@
-"""The compact manifolds that systems live on.
+"""The spaces that systems live on: tori, the sphere and boxes.
 
 Points are rows of coordinates. Derivatives are taken along ``frame``, an orthonormal basis of each tangent
 space, so norms do not depend on a chart.
@@ -30,7 +30,7 @@ def _unit(vectors: Array) -> Array:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-300)
 
 
-def _lattice(ticks: Array, dimension: int) -> Array:
+def _lattice(ticks: NDArray, dimension: int) -> NDArray:
     return np.stack(np.meshgrid(*[ticks] * dimension, indexing="ij"), axis=-1).reshape(-1, dimension)
 
 
@@ -154,4 +154,88 @@ class Sphere:
         return Ball(centres, np.full_like(centres, half))
 
 
+@dataclass(frozen=True, init=False)
+class Box:
+    """A closed box, from one (lower, upper) pair for each coordinate. Distances are Euclidean.
+
+    >>> Box([(-1, 1), (0, 2)]).contains([[0, 2], [0, 3]]).tolist()
+    [True, False]
+    """
+
+    region: tuple[tuple[float, float], ...]
+    curvature = 0.0
+
+    def __init__(self, region: ArrayLike) -> None:
+        ends = np.atleast_2d(real_array("region", region))
+        if ends.ndim != 2 or ends.shape[1] != 2 or not len(ends):
+            raise ValueError(f"region must be one (lower, upper) pair for each coordinate, not {ends.shape}")
+        if (ends[:, 0] >= ends[:, 1]).any() or np.abs(ends).max() > 1e100:
+            raise ValueError(f"region must have each lower end below its upper end, within ±1e100: {region}")
+        object.__setattr__(self, "region", tuple(map(tuple, ends.tolist())))
+
+    def __str__(self) -> str:
+        return " × ".join(f"[{lower:g}, {upper:g}]" for lower, upper in self.region)
+
+    @property
+    def lower(self) -> Array:
+        return np.array(self.region)[:, 0]
+
+    @property
+    def upper(self) -> Array:
+        return np.array(self.region)[:, 1]
+
+    @property
+    def dimension(self) -> int:
+        return len(self.region)
+
+    coordinates = dimension
+
+    @property
+    def volume(self) -> float:
+        return float(np.prod(self.upper - self.lower))
+
+    def points(self, points: ArrayLike, dtype: type = np.float64) -> NDArray:
+        """Checked points, which may lie outside the box."""
+        return _rows(points, self.dimension).astype(dtype)
+
+    def contains(self, points: ArrayLike) -> NDArray[np.bool_]:
+        """Whether each point is in the box."""
+        return np.all((self.lower <= np.asarray(points)) & (np.asarray(points) <= self.upper), axis=-1)
+
+    def wrap(self, points: NDArray) -> NDArray:
+        return points
+
+    def frame(self, points: NDArray) -> NDArray:
+        return Torus(self.dimension).frame(points)
+
+    def move(self, points: Array, steps: Array) -> Array:
+        return np.clip(points + steps, self.lower, self.upper)
+
+    def distance(self, first: Array, second: Array) -> Array:
+        return np.linalg.norm(first - second, axis=-1)
+
+    def heading(self, starts: Array, ends: Array) -> Array:
+        """The unit vectors that point from ``starts`` to ``ends``."""
+        return _unit(ends - starts)
+
+    def in_space(self, points: Array) -> Array:
+        return points
+
+    def sample(self, count: int, *, rng: Seed = None) -> Array:
+        """Independent uniform points."""
+        return np.random.default_rng(rng).uniform(self.lower, self.upper, (count, self.dimension))
+
+    def grid(self, count: int) -> Array:
+        """About ``count`` evenly spread points."""
+        return self.cover(count).mid
+
+    def cover(self, count: int) -> Ball:
+        """About ``count`` boxes that cover this one, and overlap only by rounding."""
+        side = round(count ** (1 / self.dimension))
+        ticks = np.linspace(self.lower, self.upper, side + 1)
+        cells, axes = _lattice(np.arange(side), self.dimension), np.arange(self.dimension)
+        return Ball.between(ticks[cells, axes], ticks[cells + 1, axes])
+
+
 Manifold = Torus | Sphere
+Space = Manifold | Box

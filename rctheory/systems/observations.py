@@ -1,4 +1,4 @@
-"""Scalar observations: trigonometric polynomials on tori and polynomials on the sphere."""
+"""Observations: trigonometric polynomials on tori and polynomials on the sphere."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from rctheory.numerics.ball import Ball
 from rctheory.numerics.running_error import roundoff
 from rctheory.numerics.soundness import LIBRARY_ROUNDOFFS, SLACK
 from rctheory.systems.formula import HIGHEST_BOUNDED_ORDER, Bounds
-from rctheory.systems.manifolds import Manifold, Sphere, Torus
+from rctheory.systems.manifolds import Space, Sphere, Torus
 from rctheory.systems.system import System
 from rctheory.validation import Array, Seed, real_array, whole_number
 
@@ -23,9 +23,27 @@ MAX_DEGREE = 50
 
 
 class Observation(ABC):
-    """ω: M → ℝ. Its jets have shapes (P,), (P, d), (P, d, d), and so on."""
+    """ω: M → ℝ. Its jets have shapes (P,), (P, d), (P, d, d), and so on.
 
-    manifold: Manifold
+    With m > 1 ``outputs`` they have shapes (P, m), (P, m, d), and so on.
+    """
+
+    manifold: Space
+    outputs = 1
+
+    @property
+    def components(self) -> tuple[Observation, ...]:
+        """One scalar observation for each output."""
+        return (self,)
+
+    def on(self, space: Space) -> Observation:
+        """This observation as a function on ``space``, or a ValueError that says why it is none."""
+        if space != self.manifold:
+            raise ValueError(
+                f"observation is defined on {self.manifold}, but the system is on {space}; "
+                "use a FormulaObservation, or systems.random_observation(system)"
+            )
+        return self
 
     def __call__(self, points: ArrayLike) -> Array:
         return self.jet(self.manifold.points(points), 0)[0]
@@ -171,7 +189,16 @@ class PolynomialObservation(Observation):
 
 
 def random_observation(system: System, *, degree: int = 2, rng: Seed = None) -> Observation:
-    """A random observation of the kind that suits the system's manifold."""
+    """Every term up to ``degree`` with a Gaussian coefficient: waves on a torus, and monomials elsewhere.
+
+    >>> import rctheory as rc
+    >>> random_observation(rc.systems.get("henon"), rng=0)([[0.1, 0.2], [0.3, 0.4]]).shape
+    (2,)
+    """
     if isinstance(system.manifold, Sphere):
         return PolynomialObservation.random(degree=degree, rng=rng)
-    return TrigObservation.random(system.dimension, degree=degree, rng=rng)
+    if isinstance(system.manifold, Torus):
+        return TrigObservation.random(system.dimension, degree=degree, rng=rng)
+    from rctheory.systems.custom import random_polynomial
+
+    return random_polynomial(system.manifold, whole_number("degree", degree, most=MAX_DEGREE), rng)

@@ -50,7 +50,8 @@ def find_orbits(phi: Formula, max_period: int) -> OrbitSearch:
             known = any((_offset(orbit, other.point).mignitude < 1e-9).all(axis=1).any() for other in orbits)
             seen |= inside.any(axis=0)
             if apart and not known:
-                orbits.append(_orbit(phi, points[index : index + 1], period))
+                derivative = _iterate(phi, points[index : index + 1], period)[2][0]
+                orbits.append(periodic_orbit(phi.manifold.wrap(points.mid[index]), period, derivative))
             else:
                 resolved = False
         if not resolved:
@@ -115,8 +116,8 @@ def _fixed_points(phi: Formula, period: int) -> tuple[Ball, Ball, bool]:
     return boxes, points, len(cells) == 0
 
 
-def _orbit(phi: Formula, point: Ball, period: int) -> PeriodicOrbit:
-    derivative = _iterate(phi, point, period)[2][0]
+def periodic_orbit(point: Array, period: int, derivative: Ball) -> PeriodicOrbit:
+    """The orbit at which ``derivative`` encloses D(φⁿ). Where that is singular, a multiplier is infinite."""
     entries = [list(map(arb, mids, rads)) for mids, rads in zip(derivative.mid, derivative.rad, strict=True)]
     with arb_precision(128):
         inverse = acb_mat(entries).inv(nonstop=True)
@@ -129,7 +130,8 @@ def _orbit(phi: Formula, point: Ball, period: int) -> PeriodicOrbit:
             error = max(float(value.rad()) for value in values) + 1e-15 * np.abs(multipliers).max()
         else:
             # They may repeat, and then only their size is known.
-            multipliers = 1 / np.linalg.eigvals(derivative.mid).astype(complex)
+            forward = np.linalg.eigvals(derivative.mid).astype(complex)
+            multipliers = np.divide(1, forward, out=np.full_like(forward, np.inf), where=forward != 0)
             error = 2 * sum(float(entry.abs_upper()) for entry in inverse.entries())
     error = float(error) * (1 + 1e-9) if np.isfinite(error) else np.inf
-    return PeriodicOrbit(phi.manifold.wrap(point.mid[0]), period, multipliers, error, distinct or None)
+    return PeriodicOrbit(point, period, multipliers, error, distinct or None)

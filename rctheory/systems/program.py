@@ -27,6 +27,7 @@ FUNCTIONS = {
 }
 _NAMES = {function: name for name, function in FUNCTIONS.items()}
 _Step = tuple[str, int, int]
+_PRECISIONS = (160, 640, 2560)
 
 
 class Primitive(sympy.Function):
@@ -39,8 +40,12 @@ class Primitive(sympy.Function):
         raise NotImplementedError
 
 
+class Grouped(sympy.Function):
+    """Brackets that SymPy keeps, which fix the order in which floats are rounded."""
+
+
 def enclose(constant: sympy.Expr, parameters: Mapping[sympy.Symbol, float]) -> arb:
-    """A ball of about 150 bits around a constant expression."""
+    """A ball around a constant expression, good to 140 bits unless its terms cancel beyond all reason."""
 
     def value(node: sympy.Expr) -> arb:
         if node.is_Rational:
@@ -59,8 +64,11 @@ def enclose(constant: sympy.Expr, parameters: Mapping[sympy.Symbol, float]) -> a
             raise _unsupported(node)
         return reduce(operations[node.func], arguments)
 
-    with arb_precision(160):
-        ball = value(constant)
+    for bits in _PRECISIONS:
+        with arb_precision(bits):
+            ball = value(constant)
+        if ball.rel_accuracy_bits() >= 140:
+            break
     if not ball.is_finite():
         raise ValueError(f"the formula holds {constant}, which is not a finite real number")
     return ball
@@ -93,13 +101,13 @@ class Program:
         self._partials: dict[tuple[int, int], int] = {}
         self._zero, self._one = self._slot(sympy.S.Zero), self._slot(sympy.S.One)
         self._frame = sympy.eye(len(variables)) if frame is None else frame
-        self._outputs = [
+        self.outputs = [
             reduce(self._along, sorted(axes), self._slot(expression))
             for k in range(order + 1)
             for expression in expressions
             for axes in product(range(len(variables)), repeat=k)
         ]
-        self._schedule = self._plan()
+        self.schedule = self._plan()
 
     @property
     def constants(self) -> list[sympy.Expr]:
@@ -108,7 +116,7 @@ class Program:
     def run(self, inputs: Sequence[Any], constants: Sequence[Any], apply: Callable[[str, Any], Any]) -> list:
         """All values, then all first derivatives, and so on. ``apply(name, x)`` evaluates a function."""
         values: dict[int, Any] = {}
-        for slot, name, first, second, finished in self._schedule:
+        for slot, name, first, second, finished in self.schedule:
             match name:
                 case "*":
                     values[slot] = values[first] * values[second]
@@ -122,11 +130,11 @@ class Program:
                     values[slot] = apply(name, values[first])
             for operand in finished:
                 del values[operand]
-        return [values[slot] for slot in self._outputs]
+        return [values[slot] for slot in self.outputs]
 
     def _plan(self) -> list[tuple[int, str, int, int, set[int]]]:
         """The steps that the outputs need, each with the values that nothing needs after it."""
-        needed, schedule = set(self._outputs), []
+        needed, schedule = set(self.outputs), []
         for slot, (name, first, second) in reversed(list(enumerate(self._steps))):
             if slot in needed:
                 operands = set() if name in ("constant", "input") else {first, second}
@@ -169,6 +177,8 @@ class Program:
             return self._power(*node.args)
         if node.func in _NAMES:
             return self._emit(_NAMES[node.func], self._slot(node.args[0]))
+        if isinstance(node, Grouped):
+            return self._slot(node.args[0])
         if isinstance(node, Primitive):
             slot = self._slot(node.value())
             self._closed_forms[slot] = node

@@ -1,21 +1,25 @@
-"""A diffeomorphism of a compact manifold, with what is known about its periodic orbits."""
+"""A map of a space, with what else is known about it: an inverse, its growth, orbits, a time step."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Generic, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rctheory.systems.formula import SmoothMap
+from rctheory.systems.formula import ForwardMap, SmoothMap
 from rctheory.systems.growth import Growth
-from rctheory.systems.manifolds import Manifold
-from rctheory.validation import Array
+from rctheory.systems.manifolds import Box, Space
+from rctheory.validation import MAX_SERIES_LENGTH, Array, Seed, T, whole_number
 
 Census = Literal["complete", "infinite", "partial"]
+# None in a box. Any stands for it, so that code behind ``require_inverse`` need not test again.
+_Absent = Any
+_SETTLING_STEPS, _SETTLING_TIME, _MOST_SETTLING_STEPS = 10_000, 100.0, 10**6
+_MOST_STARTS, _MOST_ESCAPES = 2000, 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,24 +35,62 @@ class PeriodicOrbit:
     """Whether the true multipliers differ from each other; None if that is not decided."""
 
 
-@dataclass(frozen=True, eq=False)
+class _Lazy(Generic[T]):
+    """A field that may be given as a function, which is called on first use."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, instance: Any, value: T | Callable[[], T]) -> None:
+        vars(instance)[self._name] = value
+
+    def __get__(self, instance: Any, owner: type | None = None) -> T:
+        if instance is None:
+            raise AttributeError(self._name)  # This tells dataclass that the field has no default.
+        if callable(value := vars(instance)[self._name]):
+            vars(instance)[self._name] = value = value()
+        return value
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class System:
-    """A diffeomorphism φ and its inverse ψ. Get one from ``systems.get`` or ``systems.from_formula``."""
+    """A map φ of a torus, the sphere or a box. A flow is its Runge–Kutta map over one ``time_step``.
+
+    Get one from ``systems.get``, ``random``, ``from_formula``, ``from_map`` or ``from_flow``. On a manifold φ is a
+    diffeomorphism. In a box it need not be invertible, and ``psi`` and ``growth`` are None.
+
+    >>> import rctheory as rc
+    >>> lorenz = rc.systems.get("lorenz")
+    >>> lorenz.time_step, lorenz.psi, lorenz.settled_trajectory(1000, rng=0).shape
+    (0.01, None, (1000, 3))
+    """
 
     name: str
-    manifold: Manifold = field(repr=False)
-    phi: SmoothMap = field(repr=False)
-    psi: SmoothMap = field(repr=False)
-    orbits: tuple[PeriodicOrbit, ...] = field(repr=False)
-    census: Census = field(repr=False)
+    manifold: Space
+    phi: ForwardMap
+    recipe: Mapping[str, Any]
+    census: Census
     """Whether ``orbits`` is every periodic orbit, a few of infinitely many, or what a search found."""
-    census_note: str = field(repr=False)
-    recipe: Mapping[str, Any] = field(repr=False)
-    growth: Growth = field(repr=False)
+    census_note: str
+    orbits: _Lazy[tuple[PeriodicOrbit, ...]] = _Lazy()
+    psi: SmoothMap | _Absent = None
+    growth: Growth | _Absent = None
+    time_step: float | None = None
+
+    def __repr__(self) -> str:
+        return f"System(name={self.name!r})"
+
+    def require_inverse(self, purpose: str) -> None:
+        """Refuse a system in a box, for work that follows orbits backwards."""
+        if self.psi is None:
+            raise ValueError(
+                f"{purpose} needs an invertible map of a compact manifold, but {self.name} is in a box and runs "
+                "only forwards; use check_synchronization, or prove_resolution for a proof"
+            )
 
     @property
     def dimension(self) -> int:
-        """q, the dimension of the manifold."""
+        """q, the dimension of the space."""
         return self.manifold.dimension
 
     @property
@@ -67,6 +109,7 @@ class System:
 
     def inverse(self, points: ArrayLike) -> Array:
         """ψ at each point."""
+        self.require_inverse("inverse")
         return self.manifold.wrap(self.psi.jet(self.manifold.points(points), 0)[0])
 
     def forward_jacobian(self, points: ArrayLike) -> Array:
@@ -75,21 +118,67 @@ class System:
 
     def inverse_jacobian(self, points: ArrayLike) -> Array:
         """Dψ, of shape (P, q, q), from the frame at each point to the frame at its image."""
+        self.require_inverse("inverse_jacobian")
         return self._jacobian(self.psi, points)
 
-    def _jacobian(self, mapping: SmoothMap, points: ArrayLike) -> Array:
+    def _jacobian(self, mapping: ForwardMap, points: ArrayLike) -> Array:
         checked = self.manifold.points(points)
         images, derivative = mapping.jet(checked, 1)
+        if not self.manifold.curvature:
+            return derivative
         return self.manifold.frame(images).swapaxes(1, 2) @ derivative @ self.manifold.frame(checked)
 
     def trajectory(self, start: ArrayLike, steps: int) -> Array:
-        """``steps`` consecutive points of the forward orbit, the first being ``start``."""
-        path = np.empty((steps, self.manifold.coordinates))
-        point = self.manifold.points(start)
-        for row in path:
-            row[:] = point
-            point = self.manifold.wrap(self.phi.jet(point, 0)[0])
+        """``steps`` consecutive points of the forward orbit, the first being ``start``. It must stay in a box."""
+        starts = self.manifold.points(start)
+        if len(starts) != 1:
+            raise ValueError(f"start must be one point, not {len(starts)}")
+        path = self._path(starts[0], steps, 0)
+        if (row := self._first_outside(path)) is not None:
+            place = ", ".join(f"{entry:.6g}" for entry in path[row])
+            raise ValueError(
+                f"the orbit of {self.name} leaves the box {self.manifold} at step {row:,}, at ({place}); "
+                f"start nearer to the attractor, {self._remedy}"
+            )
         return path
+
+    def settled_trajectory(self, steps: int, *, rng: Seed = None) -> Array:
+        """``steps`` consecutive points on an attractor, which a random start has had time to reach.
+
+        It is given 10,000 steps, and at least 100 units of time. Starts that end outside a box are passed over.
+        """
+        needed = _SETTLING_TIME / (self.time_step or 1.0)
+        discard, escapes = int(min(max(_SETTLING_STEPS, needed), _MOST_SETTLING_STEPS)), 0
+        for start in self.manifold.sample(_MOST_STARTS, rng=rng):
+            settled = self._path(start, 1, discard)
+            if not np.isfinite(settled).all():
+                continue
+            if self._first_outside(settled) is None:
+                path = self._path(settled[0], steps, 0)
+                if self._first_outside(path) is None:
+                    return path
+                escapes += _MOST_ESCAPES // 6  # These starts cost a whole trajectory each.
+            if (escapes := escapes + 1) >= _MOST_ESCAPES:
+                break
+        raise ValueError(
+            f"every orbit of {self.name} that was tried leaves the box {self.manifold}; "
+            f"check the formula, {self._remedy}"
+        )
+
+    @property
+    def _remedy(self) -> str:
+        return "or give a larger region" + (" or more substeps" if self.time_step else "")
+
+    def _path(self, start: Array, steps: int, discard: int) -> Array:
+        steps = whole_number("steps", steps, least=0, most=MAX_SERIES_LENGTH)
+        path = np.empty((steps, self.manifold.coordinates))
+        self.phi.iterate(start, path, discard)
+        return self.manifold.wrap(path) if self.manifold.curvature else path
+
+    def _first_outside(self, path: Array) -> int | None:
+        if not isinstance(self.manifold, Box) or (inside := self.manifold.contains(path)).all():
+            return None
+        return int(inside.argmin())
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data from which ``systems.from_dict`` rebuilds this system exactly."""

@@ -5,7 +5,9 @@ from __future__ import annotations
 import inspect
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,10 +16,41 @@ import sympy
 from rctheory.systems.program import FUNCTIONS, enclose
 
 MAX_DIMENSION = 4
-VARIABLES = sympy.symbols("x y z w", real=True)
+MAX_COORDINATES = 12
+VARIABLES = sympy.symbols(f"x y z w x5:{MAX_COORDINATES + 1}", real=True)
 _MAX_DEPTH = 100
 _MAX_BITS = 2**17
 _NODES: dict[str, Any] = {"+": sympy.Add, "*": sympy.Mul, "**": sympy.Pow} | FUNCTIONS
+_PARTIAL: ContextVar[set[sympy.Expr]] = ContextVar("partial")
+
+
+@dataclass(frozen=True)
+class Trace:
+    """A user's function and the formula that it was read as, which ``faithful.confirm`` holds to it."""
+
+    name: str
+    function: Callable[..., Any] | None
+    variables: tuple[sympy.Symbol, ...]
+    expressions: tuple[sympy.Expr, ...]
+    partial: frozenset[sympy.Expr]
+    """Every step taken on the way that is undefined for some arguments."""
+
+
+def entries(result: Any) -> list[Any]:
+    """What a function returned, as a list."""
+    if isinstance(result, np.ndarray):
+        return list(np.atleast_1d(result))
+    return list(result) if isinstance(result, tuple | list | sympy.Tuple | sympy.MatrixBase) else [result]
+
+
+def _partial_steps(expression: sympy.Expr) -> set[sympy.Expr]:
+    powers = {node for node in expression.atoms(sympy.Pow) if not (node.exp.is_Integer and node.exp > 0)}
+    return {node for node in powers | expression.atoms(sympy.log, sympy.tan) if node.free_symbols}
+
+
+def _divide(numerator: sympy.Expr, denominator: sympy.Expr) -> sympy.Expr:
+    # x/x is 1 before anything can look at it.
+    return numerator * _Traced(1 / denominator)._expression
 
 
 def _lifted(operation: Callable[..., Any], *, reverse: bool = False) -> Callable[..., _Traced]:
@@ -38,12 +71,15 @@ class _Traced:
 
     def __init__(self, expression: sympy.Expr) -> None:
         self._expression = expression
+        _PARTIAL.get(set()).update(_partial_steps(expression))
 
     def _sympy_(self) -> sympy.Expr:
         return self._expression
 
     def __getattr__(self, name: str) -> Callable[[], _Traced]:
         # NumPy evaluates sin(x) for an unknown x as x.sin().
+        if name in ("real", "imag", "conjugate", "conj"):
+            raise TypeError("complex numbers are not supported; write them out with sin and cos")
         if name not in (*FUNCTIONS, "sqrt"):
             raise AttributeError(name)
         return lambda: _Traced(FUNCTIONS.get(name, sympy.sqrt)(self._expression))
@@ -57,7 +93,7 @@ class _Traced:
     __add__ = __radd__ = _lifted(operator.add)
     __mul__ = __rmul__ = _lifted(operator.mul)
     __sub__, __rsub__ = _lifted(operator.sub), _lifted(operator.sub, reverse=True)
-    __truediv__, __rtruediv__ = _lifted(operator.truediv), _lifted(operator.truediv, reverse=True)
+    __truediv__, __rtruediv__ = _lifted(_divide), _lifted(_divide, reverse=True)
     __pow__, __rpow__ = _lifted(operator.pow), _lifted(operator.pow, reverse=True)
     __neg__, __pos__, __mod__ = _lifted(operator.neg), _lifted(operator.pos), _lifted(_one_turn)
 
@@ -67,6 +103,8 @@ def _exact(value: Any) -> sympy.Expr:
     expression = sympy.sympify(value, strict=True)
     if not isinstance(expression, sympy.Expr):
         raise TypeError(f"{value!r} is not a number")
+    if expression.has(sympy.I):
+        raise TypeError("complex numbers are not supported; write them out with sin and cos")
     return expression.xreplace({number: sympy.Rational(number) for number in expression.atoms(sympy.Float)})
 
 
@@ -79,31 +117,48 @@ def _arity(function: Callable[..., Any]) -> int:
     return sum(p.default is p.empty and p.kind != p.VAR_KEYWORD for p in parameters)
 
 
-def trace(name: str, function: Callable[..., Any]) -> tuple[tuple[sympy.Symbol, ...], tuple[sympy.Expr, ...]]:
-    """The variables of ``function``, one for each required argument, and the expressions that it returns."""
+def trace(name: str, function: Callable[..., Any], most: int = MAX_COORDINATES) -> Trace:
+    """Call ``function`` on one variable for each required argument."""
     if not callable(function):
-        raise ValueError(f"{name} must be a function of the angles, not a {type(function).__name__}")
+        raise ValueError(f"{name} must be a function of the coordinates, not a {type(function).__name__}")
     arity = _arity(function)
-    if not 1 <= arity <= MAX_DIMENSION:
-        raise ValueError(
-            f"{name} must take one argument for each of 1 to {MAX_DIMENSION} angles, not {arity}"
-        )
-    variables = VARIABLES[:arity]
+    if not 1 <= arity <= most:
+        raise ValueError(f"{name} must take one argument for each of 1 to {most} coordinates, not {arity}")
+    variables, partial = VARIABLES[:arity], set[sympy.Expr]()
+    token = _PARTIAL.set(partial)
     try:
         result = function(*(variables if isinstance(function, sympy.Lambda) else map(_Traced, variables)))
-        expressions = [
-            _exact(entry) for entry in (result if isinstance(result, tuple | list | np.ndarray) else [result])
-        ]
+        expressions = [_Traced(_exact(entry))._expression for entry in entries(result)]
     except Exception as error:
         raise ValueError(
-            f"{name} must be a formula of its angles, one argument each, built with + − * / ** and NumPy's or "
-            f"SymPy's sqrt, {', '.join(FUNCTIONS)} (not math's): {error}"
+            f"{name} must be a formula of its coordinates, one argument each, built with + − * / ** and NumPy's "
+            f"or SymPy's sqrt, {', '.join(FUNCTIONS)} (not math's): {error}"
         ) from error
-    if strangers := sympy.Tuple(*expressions).free_symbols - set(variables):
+    finally:
+        _PARTIAL.reset(token)
+    if not expressions:
+        raise ValueError(f"{name} must return at least one number")
+    if strangers := sympy.Tuple(*expressions, *partial).free_symbols - set(variables):
         raise ValueError(
             f"{name} uses {', '.join(sorted(map(str, strangers)))}; give every parameter a value"
         )
-    return variables, tuple(expressions)
+    return Trace(name, function, variables, tuple(expressions), frozenset(partial))
+
+
+def trace_of(name: str, dimension: int, expressions: Sequence[sympy.Expr]) -> Trace:
+    """Expressions that stand for themselves, as stored ones do."""
+    variables, together = VARIABLES[:dimension], sympy.Tuple(*expressions)
+    if not expressions or together.free_symbols - set(variables):
+        raise ValueError(f"{name} must be a formula of the coordinates {', '.join(map(str, variables))}")
+    return Trace(name, None, variables, tuple(expressions), frozenset(_partial_steps(together)))
+
+
+def name_for(function: Any, name: str | None) -> str:
+    """The name given to a system, or else that of its function."""
+    name = name or str(getattr(function, "__name__", "custom")).replace("<lambda>", "custom")
+    if not (isinstance(name, str) and name.isprintable()):
+        raise ValueError(f"name must be one line of text, not {name!r:.60}")
+    return name
 
 
 def without_wrapping(expression: sympy.Expr) -> sympy.Expr:

@@ -138,7 +138,7 @@ def test_periods_and_least_size(name, lcm, least):
 @pytest.mark.parametrize(
     ("name", "parameters", "message"),
     [
-        ("lorenz", {}, "must be one of rotation"),
+        ("lorentz", {}, "must be one of rotation"),
         ("flip", {"nu": 0.5}, "no parameter nu"),
         ("flip", {"mu": 1}, "strictly between"),
         ("rotation", {"alpha": 0}, "not be zero"),

@@ -131,7 +131,7 @@ def test_a_formula_and_its_derivatives_agree_with_mpmath(module):
 @pytest.mark.parametrize("function", [lambda x: x, lambda x: np.sin(x / 2), lambda x: x * np.cos(x)])
 def test_an_observation_must_be_periodic(function):
     with pytest.raises(ValueError, match="not periodic"):
-        rc.FormulaObservation(function)
+        rc.FormulaObservation(function).on(rc.systems.Torus(1))
 
 
 def test_the_slope_of_a_subnormal_wave_is_not_rounded_down():
