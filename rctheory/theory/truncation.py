@@ -54,16 +54,32 @@ class Truncation:
 
 def radius_limit(system: System, order: int) -> float:
     """The spectral radius below which the series for this derivative is known to converge."""
+    system.require_inverse("f at a given point")
     return system.growth.rate**-order
+
+
+def radius_under(reservoir: LinearReservoir, limit: float) -> float | None:
+    """About ρ(A), if that is below ``limit``. Float64 eigenvalues can be far off, so they refuse nothing alone."""
+    if reservoir.spectral_radius < limit:
+        return reservoir.spectral_radius
+    if not reservoir.radius_below(limit):
+        return None
+    low, high = 0.0, limit
+    while high - low > (limit - high) / 2 and high - low > 1e-6 * limit:
+        middle = (low + high) / 2
+        low, high = (low, middle) if reservoir.radius_below(middle) else (middle, high)
+    return high
 
 
 def truncate(
     system: System, observation: Observation, reservoir: LinearReservoir, order: int, tol: float
 ) -> Truncation:
     """Enough terms that the rest is below ``tol``. A series not known to converge is refused."""
-    limit, radius = radius_limit(system, order), reservoir.spectral_radius
-    remedy = f"use a spectral radius below {readable_limit(limit)} (it is {radius:.6g})"
-    if radius >= limit:
+    limit = radius_limit(system, order)
+    radius = radius_under(reservoir, limit)
+    shown = reservoir.spectral_radius if radius is None else radius
+    remedy = f"use a spectral radius below {readable_limit(limit)} (it is {shown:.6g})"
+    if radius is None:
         raise ValueError(f"reservoir: the series for {_NAMES[order]} is not known to converge; {remedy}")
     series = None
     if radius < limit * _LARGEST_RATIO:

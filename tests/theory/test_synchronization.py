@@ -242,7 +242,7 @@ def test_the_tail_bound_is_attained_where_the_terms_add_up(order):
 def test_terms_that_cancel_are_added_in_extended_precision():
     reservoir = rc.LinearReservoir([[-0.99]], [1])
     f = rc.Synchronization(rc.systems.get("rotation"), COSINE, reservoir, tol=1e-15)
-    assert f._plan(0).sum_type is np.longdouble
+    assert f._series(0)[0].sum_type is np.longdouble
     for angle in np.linspace(0, 6, 20):
         exact = rotation_series(reservoir, angle)[0]
         assert abs(f([[angle]]).item() - exact) <= f.error_bound
