@@ -72,15 +72,25 @@ class Tape:
         first = basis.order + 2
         self._slots = first + count
         results = function(*(Node(self, first + index) for index in range(count)))
-        outputs = np.array([self._settled(self.node(result)) for result in results], dtype=np.int64)
-        steps = np.array(self._steps, dtype=np.int64).reshape(-1, 5)
-        self._arrays = steps, np.array(self._numbers, dtype=np.float64).reshape(-1, 4), outputs
+        outputs = [self._settled(self.node(result)) for result in results]
+        steps, outputs, used = _reusing_slots(self._steps, outputs, first + count)
+        numbers = np.array(self._numbers, dtype=np.float64).reshape(-1, 4)
+        weights, *tables = basis.layout
+        self._arguments = (
+            np.array(steps, np.int64).reshape(-1, 5),
+            numbers,
+            np.array(outputs),
+            used,
+            weights,
+            tuple(tables),
+        )
+        self._shape = count, basis.rows
 
     def __call__(self, models: Array) -> Array:
-        basis = self._basis
-        return taylor.run(
-            *self._arrays, basis.weights, basis.degrees, basis.products, np.ascontiguousarray(models)
-        )
+        """Models (outputs, rows, cells) from models (inputs, rows, cells)."""
+        if models.shape[:2] != self._shape:
+            raise ValueError(f"models must have shape {(*self._shape, 'cells')}, not {models.shape}")
+        return taylor.run(*self._arguments, np.ascontiguousarray(models, np.float64))
 
     def node(self, value: Any) -> Node:
         return value if isinstance(value, Node) else Node(self, _ONE, Ball.of(value))
@@ -101,13 +111,29 @@ class Tape:
             self._expanded = slot
             self._steps.append((taylor.CENTRE, 1, slot, 0, 0))
             for power in range(1, self._basis.order + 1):
-                self._steps.append((taylor.MULTIPLY, power + 1, power, 1, self._basis.first_product(power)))
+                self._steps.append((taylor.MULTIPLY, power + 1, power, 1, power))
             self._numbers += [(0,) * 4] * (self._basis.order + 1)
         return Node(self, self.emit(function, slot))
 
     def _settled(self, node: Node) -> int:
         """A slot that holds the node itself."""
         return node.slot if node.factor is None else (node + 0.0).slot
+
+
+def _reusing_slots(
+    steps: list[tuple[int, ...]], outputs: list[int], fixed: int
+) -> tuple[list, list[int], int]:
+    """The same tape in few enough slots to stay in the cache, and their number. The first ``fixed`` stay."""
+    last_use = {slot: index for index, step in enumerate(steps) for slot in step[1:4]}
+    last_use |= dict.fromkeys(outputs, len(steps))
+    places, used, renamed = {slot: slot for slot in range(fixed)}, fixed, []
+    free: list[int] = []
+    for index, (operation, *slots, table) in enumerate(steps):
+        if slots[0] >= fixed:
+            places[slots[0]], used = (free.pop(), used) if free else (used, used + 1)
+        renamed.append((operation, *(places[slot] for slot in slots), table))
+        free += [places[slot] for slot in set(slots) if slot >= fixed and last_use[slot] == index]
+    return renamed, [places[slot] for slot in outputs], used
 
 
 def traced(formula: Formula) -> Callable[..., list[Node]]:

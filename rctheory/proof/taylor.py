@@ -4,7 +4,8 @@ A model of g on the cube [−1, 1]^q is a polynomial P and numbers r₀, …, r_
 |∂ᵢ(g − P)| ≤ rᵢ. Its rows are the coefficients of P and then those numbers. The *norm* of a model is the
 q + 1 bounds on |g| and |∂ᵢg| that summing moduli gives. Norms multiply by the product rule.
 
-The last axis of every array runs over cells, so that the compiler can vectorise the innermost loops.
+The kernels work on one array of slots, whose every entry holds ``LANES`` cells. A slot has the rows of a model,
+and then for each of the q + 1 bounds the norm of each degree, of the remainder and of the whole.
 An undefined or overflowing result has a remainder that is infinite or NaN.
 """
 
@@ -15,178 +16,200 @@ import numpy as np
 
 from rctheory.numerics.jit import kernel
 from rctheory.numerics.soundness import FLOOR, ROUNDING, SLACK
+from rctheory.proof.lanes import LANES, filled, load, store
+from rctheory.proof.monomials import Layout
 from rctheory.validation import Array
 
 COMBINE, MULTIPLY, CENTRE, SIN, COS, EXP, ARCTAN, RECIPROCAL, SQRT, LOG = range(10)
 
-
-_LANES = 64
 # Python never calls the helpers, and leaving out the wrappers for that halves the time to compile.
 _helper = kernel(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 @_helper
-def _finish(models: Array, norms: Array, out: int, weights: Array, degrees: Any) -> None:
-    """Round the remainders up, and take the norm of each degree, of the remainder and of the whole."""
-    terms, top, lanes = len(degrees), norms.shape[1] - 2, models.shape[2]
-    for i in range(norms.shape[2]):
+def _finish(slots: Array, out: int, weights: Array, starts: Any) -> None:
+    """Round the remainders up, and take the norms."""
+    (bounds, terms), top = weights.shape, len(starts) - 1
+    for i in range(bounds):
+        norms = out + terms + bounds + i * (top + 2)
+        whole = load(slots, out + terms + i) * SLACK + FLOOR
+        store(slots, out + terms + i, whole)
+        store(slots, norms + top, whole)
+        whole = whole * SLACK
         for degree in range(top):
-            for lane in range(lanes):
-                norms[out, degree, i, lane] = 0.0
-        for row in range(terms):
-            weight, degree = weights[i, row] * SLACK, degrees[row]
-            if weight:
-                for lane in range(lanes):
-                    norms[out, degree, i, lane] += weight * abs(models[out, row, lane])
-        for lane in range(lanes):
-            remainder = models[out, terms + i, lane] * SLACK + FLOOR
-            models[out, terms + i, lane] = remainder
-            norms[out, top, i, lane] = remainder
-            norms[out, top + 1, i, lane] = remainder * SLACK
-        for degree in range(top):
-            for lane in range(lanes):
-                norms[out, top + 1, i, lane] += norms[out, degree, i, lane]
+            total = filled(0.0)
+            for row in range(starts[degree], starts[degree + 1]):
+                if weights[i, row]:
+                    total += weights[i, row] * abs(load(slots, out + row))
+            store(slots, norms + degree, total * SLACK)
+            whole += total * SLACK
+        store(slots, norms + top + 1, whole)
 
 
 @_helper
-def _accumulate(models: Array, norms: Array, out: int, source: int, factors: Array, k: int) -> None:
-    """Add ``source`` times a number within factors[k, 1] of factors[k, 0], which covers the rounding too."""
-    bounds, whole, lanes = norms.shape[2], norms.shape[1] - 1, models.shape[2]
-    terms = models.shape[1] - bounds
+def _sum(slots: Array, out: int, first: int, stride: int, count: int, factors: Array, layout: Layout) -> None:
+    """Sum slots first + k·stride, each times a number within factors[2k + 1] of factors[2k].
+
+    That radius covers the rounding too.
+    """
+    (bounds, terms), top = layout.weights.shape, len(layout.starts) - 1
+    for degree in range(top):
+        # Power k of a model without a constant term starts at degree k.
+        used = count if count == 2 else degree + 1
+        for row in range(layout.starts[degree], layout.starts[degree + 1]):
+            total = filled(0.0)
+            for k in range(used):
+                total += load(factors, 2 * k) * load(slots, first + k * stride + row)
+            store(slots, out + row, total)
+    for i in range(bounds):
+        total, whole = filled(0.0), terms + bounds + i * (top + 2) + top + 1
+        for k in range(count):
+            source = first + k * stride
+            total += abs(load(factors, 2 * k)) * load(slots, source + terms + i)
+            total += load(factors, 2 * k + 1) * load(slots, source + whole)
+        store(slots, out + terms + i, total)
+
+
+@_helper
+def _multiply(slots: Array, out: int, a: int, b: int, ends: Any, layout: Layout) -> None:
+    """``ends`` says where the pairs of factors of each row end, in ``layout.products``."""
+    (bounds, terms), top, products = layout.weights.shape, len(layout.starts) - 1, layout.products
     for row in range(terms):
-        for lane in range(lanes):
-            models[out, row, lane] += factors[k, 0, lane] * models[source, row, lane]
-    for i in range(bounds):
-        for lane in range(lanes):
-            models[out, terms + i, lane] += (
-                abs(factors[k, 0, lane]) * models[source, terms + i, lane]
-                + factors[k, 1, lane] * norms[source, whole, i, lane]
-            )
-
-
-@_helper
-def _multiply(models: Array, norms: Array, out: int, a: int, b: int, products: Any, high: Array) -> None:
-    bounds, top, lanes = norms.shape[2], norms.shape[1] - 2, models.shape[2]
-    terms = models.shape[1] - bounds
-    for entry in range(len(products)):
-        left, right, row = products[entry, 0], products[entry, 1], products[entry, 2]
-        for lane in range(lanes):
-            models[out, row, lane] += models[a, left, lane] * models[b, right, lane]
+        total = filled(0.0)
+        for entry in range(ends[row], ends[row + 1]):
+            total += load(slots, a + products[entry, 0]) * load(slots, b + products[entry, 1])
+        store(slots, out + row, total)
     # Degree k of a meets the degrees of b from top − k up, and the rounding error of all of b.
+    left, right = a + terms + bounds, b + terms + bounds
     for i in range(bounds):
-        for lane in range(lanes):
-            high[i, lane] = ROUNDING * norms[b, top + 1, i, lane]
-    for k in range(top + 1):
-        for i in range(bounds):
-            for lane in range(lanes):
-                high[i, lane] += norms[b, top - k, i, lane]
-        for lane in range(lanes):
-            models[out, terms, lane] += norms[a, k, 0, lane] * high[0, lane]
-        for i in range(1, bounds):
-            for lane in range(lanes):
-                models[out, terms + i, lane] += (
-                    norms[a, k, 0, lane] * high[i, lane] + norms[a, k, i, lane] * high[0, lane]
-                )
+        shift, total = i * (top + 2), filled(0.0)
+        high, slope = ROUNDING * load(slots, right + top + 1), ROUNDING * load(slots, right + shift + top + 1)
+        for k in range(top + 1):
+            high += load(slots, right + top - k)
+            slope += load(slots, right + shift + top - k)
+            total += load(slots, left + shift + k) * high
+            if i:
+                total += load(slots, left + k) * slope
+        store(slots, out + terms + i, total)
 
 
 @_helper
-def _expand(function: int, centre: float, reach: float, factors: Array, lane: int) -> None:
-    """Enclose the Taylor coefficients at ``centre``, and the last one anywhere within ``reach`` of it."""
-    top = len(factors) - 1
+def _start(function: int, centre: float, reach: float) -> tuple[float, float, float]:
+    """What the coefficients of a function at ``centre`` need of the library, for one cell."""
+    if function <= COS:
+        sine, cosine = math.sin(centre), math.cos(centre)
+        return (sine, cosine, 1.0) if function == SIN else (cosine, -sine, 1.0)
+    if function == EXP:
+        return math.exp(centre), math.exp(centre), math.exp(centre + reach)
+    if function == ARCTAN:
+        nearest = max(abs(centre) - reach, 0.0)
+        return math.atan(centre), 1 / math.sqrt(1 + centre * centre), 1 / math.sqrt(1 + nearest * nearest)
+    nearest = (abs(centre) if function == RECIPROCAL else centre) - reach
+    near = 1 / nearest if nearest > 0 else np.inf
+    if function == RECIPROCAL:
+        return 1 / centre, near, near
+    return (np.sqrt(centre), near, np.sqrt(nearest)) if function == SQRT else (np.log(centre), near, near)
+
+
+@_helper
+def _expand(function: int, slots: Array, centre_at: int, reach_at: int, top: int, factors: Array) -> None:
+    """Enclose the Taylor coefficients at the centre, and the last one anywhere within reach of it."""
+    for lane in range(LANES):
+        found = _start(function, slots[centre_at * LANES + lane], slots[reach_at * LANES + lane])
+        factors[lane], factors[LANES + lane], factors[2 * LANES + lane] = found
+    centre, value, other, last = load(slots, centre_at), load(factors, 0), load(factors, 1), load(factors, 2)
+    store(factors, 1, ROUNDING * abs(value) + FLOOR)
     if function <= EXP:
-        if function == EXP:
-            value, following, sign, last = math.exp(centre), math.exp(centre), 1.0, math.exp(centre + reach)
-        elif function == SIN:
-            value, following, sign, last = math.sin(centre), math.cos(centre), -1.0, 1.0
-        else:
-            value, following, sign, last = math.cos(centre), -math.sin(centre), -1.0, 1.0
-        factorial = 1.0
-        for k in range(top):
-            factors[k, 0, lane] = value / factorial
-            factors[k, 1, lane] = ROUNDING * abs(value / factorial) + FLOOR
-            value, following, factorial = following, sign * value, factorial * (k + 1)
-        last /= factorial
+        share, sign = 1.0, 1.0 if function == EXP else -1.0
+        for k in range(1, top):
+            value, other, share = other, sign * value, share / k
+            store(factors, 2 * k, value * share)
+            store(factors, 2 * k + 1, ROUNDING * abs(value * share) + FLOOR)
+        last = last * (share / top)
     elif function == ARCTAN:
-        # Coefficient k is the imaginary part of −zᵏ/k, where z = 1/(i − centre).
-        factors[0, 0, lane] = math.atan(centre)
-        factors[0, 1, lane] = ROUNDING * abs(factors[0, 0, lane]) + FLOOR
-        square, nearest = 1 / (1 + centre * centre), max(abs(centre) - reach, 0.0)
-        real, imaginary, size, last = 1.0, 0.0, 1.0, 1 / top
-        for k in range(1, top + 1):
-            real, imaginary = (imaginary - real * centre) * square, -(real + imaginary * centre) * square
-            size *= math.sqrt(square)
-            last /= math.sqrt(1 + nearest * nearest)
-            factors[k, 0, lane], factors[k, 1, lane] = -imaginary / k, ROUNDING * size + FLOOR
+        # Coefficient k is the imaginary part of −zᵏ/k, where z = 1/(i − centre) has modulus ``other``.
+        square, near = 1 / (1 + centre * centre), last
+        real, imaginary, size = filled(1.0), filled(0.0), filled(1.0)
+        for k in range(1, top):
+            real, imaginary = (imaginary - real * centre) * square, (real + imaginary * centre) * square * -1
+            size, last = size * other, last * near
+            store(factors, 2 * k, imaginary * (-1 / k))
+            store(factors, 2 * k + 1, ROUNDING * size + FLOOR)
+        last = last * (1 / top)
     else:
-        nearest = (abs(centre) if function == RECIPROCAL else centre) - reach
-        if function == RECIPROCAL:
-            power, value, last = -1.0, 1 / centre, 1 / nearest
-        elif function == SQRT:
-            power, value, last = 0.5, np.sqrt(centre), np.sqrt(nearest)
-        else:
-            power, value, last = 0.0, np.log(centre), 0.0
-        for k in range(top):
-            factors[k, 0, lane], factors[k, 1, lane] = value, ROUNDING * abs(value) + FLOOR
-            if function == LOG and k == 0:
-                value, last = 1 / centre, 1 / nearest
+        power, inverse = -1.0 if function == RECIPROCAL else 0.5 if function == SQRT else 0.0, 1 / centre
+        for k in range(1, top + 1):
+            if function == LOG and k == 1:
+                value = inverse
             else:
-                value *= (power - k) / (k + 1) / centre
-                last *= abs(power - k) / (k + 1) / nearest
-        if not nearest > 0:
-            last = np.inf
-    factors[top, 0, lane], factors[top, 1, lane] = 0.0, last * SLACK + FLOOR
+                ratio = (power - k + 1) / k
+                value, last = value * inverse * ratio, last * other * abs(ratio)
+            store(factors, 2 * k, value)
+            store(factors, 2 * k + 1, ROUNDING * abs(value) + FLOOR)
+    store(factors, 2 * top, 0.0)
+    store(factors, 2 * top + 1, last * SLACK + FLOOR)
 
 
 @kernel(error_model="numpy", no_cfunc_wrapper=True)
 def run(
-    steps: Any, numbers: Array, outputs: Any, weights: Array, degrees: Any, products: Any, inputs: Array
+    steps: Any, numbers: Array, outputs: Any, used: int, weights: Array, tables: Any, inputs: Array
 ) -> Array:
-    """The models (outputs, rows, cells) that a tape makes from ``inputs``.
+    """The models (outputs, rows, cells) that a tape makes from ``inputs``, in ``used`` slots.
 
     Slot 0 holds the constant 1, slots 1 to top the powers of the latest argument less its constant term, and
-    the next slots the inputs. A step is (operation, result, first, second, first product not known to be 0).
+    the next slots the inputs. A step is (operation, result, first, second, which table of products applies).
     """
-    count, rows, cells = inputs.shape
-    top, lanes = degrees[-1] + 1, min(cells, _LANES)
-    slots = top + 1 + count
-    for index in range(len(steps)):
-        slots = max(slots, steps[index, 1] + 1)
-    models, results = np.empty((slots, rows, lanes)), np.empty((len(outputs), rows, cells))
-    norms, factors = np.empty((slots, top + 2, len(weights), lanes)), np.empty((top + 1, 2, lanes))
-    high = np.empty((len(weights), lanes))
-    for start in range(0, cells, lanes):
-        first = min(start, cells - lanes)
-        for index in range(count + 1):
-            out = top + 1 + index if index < count else 0
+    layout, (count, rows, cells) = Layout(weights, *tables), inputs.shape
+    top = len(layout.starts) - 1
+    size = rows + len(weights) * (top + 2)
+    space = np.empty((used * size + 2 * top + 3) * LANES)
+    # A load that straddles two cache lines takes twice as long.
+    factors = space[(64 - np.int64(space.ctypes.data % 64)) // 8 :]
+    slots, results = factors[(2 * top + 2) * LANES :], np.empty((len(outputs), rows, cells))
+    for row in range(rows):
+        store(slots, row, 1.0 * (row == 0))
+    _finish(slots, 0, weights, layout.starts)
+    for start in range(0, cells, LANES):
+        width = min(LANES, cells - start)
+        for index in range(count):
+            out = (top + 1 + index) * size
             for row in range(rows):
-                for lane in range(lanes):
-                    models[out, row, lane] = inputs[index, row, first + lane] if out else 1.0 * (row == 0)
-            _finish(models, norms, out, weights, degrees)
+                if width == LANES:
+                    store(slots, out + row, load(inputs[index, row, start:], 0))
+                else:
+                    for lane in range(LANES):
+                        slots[(out + row) * LANES + lane] = inputs[index, row, start + min(lane, width - 1)]
+            _finish(slots, out, weights, layout.starts)
         for index in range(len(steps)):
-            operation, out, a, b = steps[index, 0], steps[index, 1], steps[index, 2], steps[index, 3]
-            for row in range(rows):
-                for lane in range(lanes):
-                    models[out, row, lane] = 0.0
+            operation, out, a, b = (
+                steps[index, 0],
+                steps[index, 1] * size,
+                steps[index, 2] * size,
+                steps[index, 3] * size,
+            )
             if operation == COMBINE:
                 for k in range(2):
                     mid, rad = numbers[index, 2 * k], numbers[index, 2 * k + 1]
-                    for lane in range(lanes):
-                        factors[k, 0, lane], factors[k, 1, lane] = mid, rad + ROUNDING * abs(mid) + FLOOR
-                    _accumulate(models, norms, out, b if k else a, factors, k)
+                    store(factors, 2 * k, mid)
+                    store(factors, 2 * k + 1, rad + ROUNDING * abs(mid) + FLOOR)
+                _sum(slots, out, a, b - a, 2, factors, layout)
             elif operation == MULTIPLY:
-                _multiply(models, norms, out, a, b, products[steps[index, 4] :], high)
+                _multiply(slots, out, a, b, layout.ends[steps[index, 4]], layout)
             elif operation == CENTRE:
+                store(slots, out, 0.0)
                 for row in range(1, rows):
-                    for lane in range(lanes):
-                        models[out, row, lane] = models[a, row, lane]
+                    store(slots, out + row, load(slots, a + row))
             else:
-                for lane in range(lanes):
-                    _expand(operation, models[a, 0, lane], norms[1, top + 1, 0, lane], factors, lane)
-                for k in range(top + 1):
-                    _accumulate(models, norms, out, k, factors, k)
-            _finish(models, norms, out, weights, degrees)
+                _expand(operation, slots, a, size + rows + top + 1, top, factors)
+                _sum(slots, out, 0, size, top + 1, factors, layout)
+            _finish(slots, out, weights, layout.starts)
         for index in range(len(outputs)):
             for row in range(rows):
-                for lane in range(lanes):
-                    results[index, row, first + lane] = models[outputs[index], row, lane]
+                if width == LANES:
+                    store(results[index, row, start:], 0, load(slots, outputs[index] * size + row))
+                else:
+                    for lane in range(width):
+                        results[index, row, start + lane] = slots[
+                            (outputs[index] * size + row) * LANES + lane
+                        ]
     return results
