@@ -2,9 +2,9 @@ from . import reservoirs as reservoirs
 from . import strategies as strategies
 from . import systems as systems
 from .campaign.claim import Claim as Claim
-from .campaign.estimate import estimate as estimate
-from .campaign.replay import replay as replay
-from .campaign.verification import verify as verify
+from .claims.estimate import estimate as estimate
+from .claims.verification import replay as replay
+from .claims.verification import verify as verify
 from .embedding.checks import check_embedding as check_embedding
 from .embedding.checks import check_immersion as check_immersion
 from .embedding.diagnosis import diagnose as diagnose

@@ -1,1 +1,1 @@
-"""Many independent trials: seeds, workers, resuming and confidence intervals."""
+"""The engine of a report, which knows no theorem: claims, seeds, workers, resuming and intervals."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,9 @@ from filelock import FileLock, Timeout
 
 from rctheory import __version__
 from rctheory.atomic import atomic_write
+from rctheory.campaign.seal import is_intact, sealed
 
-FORMAT, VERSION = "rctheory-checkpoint", 1
+FORMAT, VERSION = "rctheory-checkpoint", 2
 
 
 @dataclass
@@ -32,8 +33,9 @@ class Checkpoint:
     def save(self) -> None:
         if self.path is not None:
             content = {"format": FORMAT, "version": VERSION, "settings": self.settings}
+            content |= {"done": self.done, "results": self.results}
             with atomic_write(self.path) as file:
-                file.write(json.dumps(content | {"done": self.done, "results": self.results}).encode())
+                file.write(json.dumps(sealed(content)).encode())
 
 
 @contextmanager
@@ -52,30 +54,35 @@ def open_checkpoint(path: Path | None, settings: Mapping[str, Any]) -> Iterator[
     try:
         yield _read(path, settings) if path.exists() else Checkpoint(path, settings)
         path.unlink(missing_ok=True)
-        Path(lock.lock_file).unlink(missing_ok=True)
     finally:
         lock.release()
+        # Windows deletes no file that is open, so this follows the release, and another run may forestall it.
+        with suppress(OSError):
+            Path(lock.lock_file).unlink()
 
 
 def _read(path: Path, settings: Mapping[str, Any]) -> Checkpoint:
     try:
         content = json.loads(path.read_bytes())
-    except ValueError:
+    except (ValueError, RecursionError):
         content = None
+    remedy = "delete the file, or write elsewhere"
     match content:
-        case {
-            "format": name,
-            "version": version,
-            "settings": dict(before),
-            "done": int(done),
-            "results": dict(results),
-        } if (name, version) == (FORMAT, VERSION):
-            if changes := [
-                f"{key} {before.get(key)}" for key in settings if before.get(key) != settings[key]
-            ]:
+        case {"format": name, "settings": dict(before)} if name == FORMAT:
+            if (before.get("rctheory"), content.get("version")) != (__version__, VERSION):
                 raise ValueError(
-                    f"{path} holds an unfinished run with {', '.join(changes)}; repeat its settings to resume "
-                    "it, delete the file, or write elsewhere"
+                    f"{path} holds an unfinished run of another release (rctheory {before.get('rctheory')}, format "
+                    f"version {content.get('version')}), which alone can resume it; {remedy}"
                 )
-            return Checkpoint(path, settings, done, results)
-    raise ValueError(f"{path} is not a checkpoint of version {VERSION}; delete it, or write elsewhere")
+            if not is_intact(content):
+                raise ValueError(f"{path} was edited or damaged, so its counts cannot be trusted; {remedy}")
+            changed = [key for key in {**settings, **before} if before.get(key) != settings.get(key)]
+            if changed:
+                # A fingerprint tells a reader nothing, and differs whenever the name beside it does.
+                shown = [f"{key} {before.get(key)}" for key in changed if not key.endswith("fingerprint")]
+                other = ", ".join(shown) or f"another {changed[0].removesuffix(' fingerprint')}"
+                raise ValueError(
+                    f"{path} holds an unfinished run with {other}; repeat its settings to resume it, {remedy}"
+                )
+            return Checkpoint(path, settings, content["done"], content["results"])
+    raise ValueError(f"{path} is not a checkpoint; {remedy}")

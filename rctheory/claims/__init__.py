@@ -1,1 +1,1 @@
-"""One module for each statement: how to draw a case and how to judge it."""
+"""The content of the report: statements, counterexamples, studies and experiments."""

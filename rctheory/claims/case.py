@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rctheory import systems
+from rctheory.campaign.claim import Claim
 from rctheory.reservoirs import REGULAR_LAWS, LinearReservoir
 from rctheory.reservoirs.families import family_member
 from rctheory.systems.observations import Observation
@@ -67,9 +68,7 @@ class Domain:
         limit = system.growth.rate**-self.order
         return self.shares[0] * limit, self.shares[1] * limit
 
-    def draw(self, seed: int) -> Case:
-        rng = np.random.default_rng(seed)
-
+    def __call__(self, rng: np.random.Generator) -> Case:
         def pick(options: Any) -> Any:
             return options[rng.integers(len(options))]
 
@@ -78,6 +77,10 @@ class Domain:
         size, radius = rng.integers(*self.sizes(system), endpoint=True), rng.uniform(*self.radii(system))
         reservoir = family_member(pick(self.families), int(size), pick(list(REGULAR_LAWS)), radius, rng)
         return Case(system, observation, reservoir, int(rng.integers(2**63)))
+
+
+def case_claim(*, domain: Domain, **fields: Any) -> Claim:
+    return Claim(draw=domain, **fields)
 
 
 def gaussian_case(name: str, size: int, rng: np.random.Generator) -> Case:

@@ -1,25 +1,15 @@
-"""Claims that are judged a case at a time, and the comparisons that their judgements share."""
+"""The comparisons that the judges share."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rctheory.claims.case import Case, Domain
-from rctheory.claims.claim import Claim
+from rctheory.claims.case import Case
 from rctheory.validation import Array
 from rctheory.verdict import Basis, Outcome, Verdict
-
-
-@dataclass(frozen=True, kw_only=True)
-class CaseClaim(Claim):
-    domain: Domain
-    judge: Callable[[Case], Verdict]
-    margin_label: str = "allowed error / observed error"
-    basis = Basis.SAMPLED
 
 
 def within(name: str, errors: ArrayLike, allowed: ArrayLike) -> Verdict:

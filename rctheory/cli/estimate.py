@@ -40,7 +40,7 @@ def _count(context: click.Context, option: click.Parameter, text: str) -> int:
 @common.json_option
 def estimate(seed: int, as_json: bool, **options: Any) -> None:
     """The probability that Proposition 4.4 fails for a law and size, with an exact interval."""
-    from rctheory.campaign.estimate import estimate
+    from rctheory.claims.estimate import estimate
 
     result = estimate(rng=seed, progress=not as_json, **options)
     if as_json:

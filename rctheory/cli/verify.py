@@ -32,7 +32,7 @@ def verify(out: Path, seed: int, figures: str, **options: Any) -> None:
 
     An interrupted run resumes when the same command is given again.
     """
-    from rctheory.campaign.verification import verify
+    from rctheory.claims.verification import verify
     from rctheory.report.pages import write_report
 
     publish = partial(write_report, folder=out, figure_format=figures)
@@ -90,7 +90,7 @@ def report(results: Path, out: Path | None, figures: str) -> None:
 @common.json_option
 def replay(claim: str, seed: int, as_json: bool, **batch: Any) -> None:
     """Judge again one trial that a report names."""
-    from rctheory.campaign.replay import replay
+    from rctheory.claims.verification import replay
 
     verdict = replay(claim, seed, **batch)
     if as_json:

@@ -1,6 +1,6 @@
 """Exact (Clopper–Pearson) confidence limits for a probability."""
 
-from decimal import ROUND_CEILING, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 from scipy.special import betaincinv
 
@@ -30,3 +30,12 @@ def shown_bound(bound: float) -> str:
     '3e-07'
     """
     return f"{float(Context(3, ROUND_CEILING).create_decimal(str(bound))):.3g}"
+
+
+def shown_interval(low: float, high: float) -> str:
+    """Three digits, rounded outwards.
+
+    >>> shown_interval(0.014876, 0.016412)
+    '0.0148 to 0.0165'
+    """
+    return f"{float(Context(3, ROUND_FLOOR).create_decimal(str(low))):.3g} to {shown_bound(high)}"

@@ -13,7 +13,7 @@ from typing import Any
 import jinja2
 
 from rctheory.atomic import write_together
-from rctheory.campaign.results import FORMAT, SECTIONS, VERSION
+from rctheory.campaign.results import FORMAT, VERSION, entries, upgraded
 from rctheory.numerics.binomial import shown_bound
 from rctheory.report.dependencies import layout
 from rctheory.report.figures import figure_file, panel_svg
@@ -57,7 +57,7 @@ def read_results(path: str | os.PathLike[str]) -> dict[str, Any]:
         raise ValueError(f"{path} is not JSON: {error}") from None
     if not isinstance(results, dict) or results.get("format") != FORMAT:
         raise ValueError(f"{path} is not a results file of rctheory verify")
-    if results.get("version") != VERSION:
+    if results.get("version") not in (1, VERSION):
         raise ValueError(
             f"{path} has format version {results.get('version')}, but this release reads {VERSION}"
         )
@@ -68,7 +68,7 @@ def _files(results: Mapping[str, Any], figure_format: str) -> dict[str, bytes]:
     def figure_name(figure: Mapping[str, Any], kind: str = "svg") -> str:
         return f"figures/{re.sub(r'[^A-Za-z0-9.-]', '_', figure['id']).lstrip('.')}.{kind}"
 
-    figures = [figure for section in SECTIONS for entry in results[section] for figure in entry["figures"]]
+    figures = [figure for entry in entries(upgraded(results)) for figure in entry["figures"]]
     files = {figure_name(f, kind): figure_file(f, kind) for f in figures for kind in {"svg", figure_format}}
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("rctheory.report"),

@@ -3,9 +3,9 @@
 import numpy as np
 
 from rctheory import systems
-from rctheory.claims.evidence import Figure, Finding, Panel, Series
+from rctheory.campaign.evidence import Curve, Evidence, Figure, Panel
+from rctheory.campaign.study import Counterexample
 from rctheory.claims.proving import prove_repeatably
-from rctheory.claims.study import Counterexample
 from rctheory.embedding.checks import check_immersion
 from rctheory.reservoirs import LinearReservoir
 from rctheory.systems.observations import TrigObservation
@@ -29,7 +29,7 @@ def _cascade(size: int) -> LinearReservoir:
     return LinearReservoir(0.4 * np.eye(size) + np.eye(size, k=-1), np.eye(size)[0])
 
 
-def below_2q(seed: int) -> Finding:
+def below_2q(seed: int) -> Evidence:
     circle = Synchronization(systems.get("rotation"), TrigObservation([[1]], [1], [0]), _cascade(1))
     waves = TrigObservation([[1, 0], [0, 1]], [1, 1], [0, 0])
     torus = Synchronization(systems.get("translation-2"), waves, _cascade(3))
@@ -37,23 +37,23 @@ def below_2q(seed: int) -> Finding:
         _expected(prove_repeatably(f).part("immersion"), Outcome.FAILS, setting)
         for f, setting in ((circle, "on the circle with N = 1,"), (torus, "on the torus with N = 3,"))
     ]
-    return Finding(Verdict.all_of("below-2q", parts))
+    return Evidence(Verdict.all_of("below-2q", parts))
 
 
-def at_2q(seed: int) -> Finding:
+def at_2q(seed: int) -> Evidence:
     f = Synchronization(systems.get("rotation"), TrigObservation([[2], [1]], [1, 0.1], [0, 0]), _cascade(2))
     immersion, injectivity = map(prove_repeatably(f).part, ("immersion", "injectivity"))
     parts = [_expected(immersion, Outcome.HOLDS, "with N = 2,"), _expected(injectivity, Outcome.FAILS, "but")]
-    curves = [Series("f(circle)", *f(np.linspace(-np.pi, np.pi, 300)).round(3).T)]
+    curves = [Curve("f(circle)", *f(np.linspace(-np.pi, np.pi, 300)).round(3).T)]
     if injectivity.witness:
         x, y = f(injectivity.witness["points"][:1]).round(3).T
-        curves.append(Series("double point", x, y, "marked"))
+        curves.append(Curve("double point", x, y, "marked"))
     panel = Panel("A loop inside a loop", "x₁", "x₂", curves)
     figure = Figure("at-2q", "The image has a tangent everywhere and crosses itself once.", [panel])
-    return Finding(Verdict.all_of("at-2q", parts), figures=[figure])
+    return Evidence(Verdict.all_of("at-2q", parts), figures=[figure])
 
 
-def repeated(seed: int) -> Finding:
+def repeated(seed: int) -> Evidence:
     system, rng = systems.get("scalar-node"), np.random.default_rng(seed)
     reservoir = LinearReservoir.haar(9, spectral_radius=0.4, rng=rng)
     f = Synchronization(system, systems.random_observation(system, rng=rng), reservoir)
@@ -61,15 +61,15 @@ def repeated(seed: int) -> Finding:
         _expected(check_hypotheses(system, reservoir).part("resolvent-rank"), Outcome.FAILS, "with N = 9,"),
         _expected(check_immersion(f, rng=rng), Outcome.FAILS, "and"),
     ]
-    return Finding(Verdict.all_of("repeated", parts))
+    return Evidence(Verdict.all_of("repeated", parts))
 
 
-def lcm(seed: int) -> Finding:
+def lcm(seed: int) -> Evidence:
     system = systems.get("locked-7")
     f = Synchronization(system, TrigObservation([[1], [2]], [1, 0.3], [0, 1]), _cascade(3))
     size = check_hypotheses(system, f.reservoir).part("size")
     too_small = Verdict("size", Outcome.of(size.outcome == Outcome.FAILS), Basis.PROVED, size.reason)
-    return Finding(Verdict.all_of("lcm", [too_small, _expected(prove_repeatably(f), Outcome.HOLDS, "yet")]))
+    return Evidence(Verdict.all_of("lcm", [too_small, _expected(prove_repeatably(f), Outcome.HOLDS, "yet")]))
 
 
 EXAMPLES = (

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from rctheory.campaign.evidence import Evidence, Table
+from rctheory.campaign.study import Counterexample
 from rctheory.claims.enumeration import failure_probability
-from rctheory.claims.evidence import Finding, Table
 from rctheory.claims.stack import Stack
 from rctheory.claims.statements import prop_4_4_i
-from rctheory.claims.study import Counterexample
 from rctheory.reservoirs import as_law
 from rctheory.reservoirs.atoms import heaviest_atom
 from rctheory.theory.rank import krylov_rank
@@ -18,16 +18,16 @@ from rctheory.verdict import Basis, Outcome, Verdict
 _DRAWS = 2000
 
 
-def atoms(seed: int) -> Finding:
+def atoms(seed: int) -> Evidence:
     exact = {size: failure_probability("rademacher", size) for size in (2, 3, 4)}
     reason = ", ".join(f"{probability} for N = {size}" for size, probability in exact.items())
     reproduced = Outcome.of(all(exact.values()))
-    return Finding(
+    return Evidence(
         Verdict("atoms", reproduced, Basis.PROVED, f"the rank is deficient with probability {reason}")
     )
 
 
-def float_atoms(seed: int) -> Finding:
+def float_atoms(seed: int) -> Evidence:
     rows: list[list[Any]] = []
     for law in map(as_law, ("gamma(0.001)", "beta(0.01, 0.01)")):
         failed = 1 - prop_4_4_i.holds(Stack.draw(law, 2, _DRAWS, seed)).mean()
@@ -38,7 +38,7 @@ def float_atoms(seed: int) -> Finding:
     reproduced = Outcome.of(all(share > 0.1 and failed > 0 for *_, share, failed in rows))
     columns = ["law", "atom", "its share", "deficient share at N = 2"]
     table = Table(f"Atoms in float64, and their effect on {_DRAWS:,} pairs.", columns, rows)
-    return Finding(Verdict("float-atoms", reproduced, Basis.SAMPLED, reason), [table])
+    return Evidence(Verdict("float-atoms", reproduced, Basis.SAMPLED, reason), [table])
 
 
 def pairwise_independent_pair(rng: np.random.Generator) -> tuple[list[list[Fraction]], list[Fraction]]:
@@ -49,7 +49,7 @@ def pairwise_independent_pair(rng: np.random.Generator) -> tuple[list[list[Fract
     return [[(d + u3 - b * ratio) % 1, b], [ratio * u3, d]], C
 
 
-def pairwise(seed: int) -> Finding:
+def pairwise(seed: int) -> Evidence:
     rng = np.random.default_rng(seed)
     pairs = [pairwise_independent_pair(rng) for _ in range(_DRAWS)]
     deficient = sum(not krylov_rank(A, C).full for A, C in pairs) / _DRAWS
@@ -60,7 +60,7 @@ def pairwise(seed: int) -> Finding:
         f"correlation above {correlation:.2f}"
     )
     reproduced = Outcome.of(bool(deficient > 0 and correlation < 6 / _DRAWS**0.5))
-    return Finding(Verdict("pairwise", reproduced, Basis.SAMPLED, reason))
+    return Evidence(Verdict("pairwise", reproduced, Basis.SAMPLED, reason))
 
 
 EXAMPLES = (

@@ -5,25 +5,25 @@ from fractions import Fraction
 
 import numpy as np
 
-from rctheory.claims.evidence import Finding, Table
-from rctheory.claims.study import Counterexample
+from rctheory.campaign.evidence import Evidence, Table
+from rctheory.campaign.study import Counterexample
 from rctheory.reservoirs import LinearReservoir
 from rctheory.theory.rank import krylov_rank, resolvent_rank
 from rctheory.verdict import Basis, Outcome, Verdict
 
 
-def _proved(name: str, reproduced: bool, reason: str, *tables: Table) -> Finding:
-    return Finding(Verdict(name, Outcome.of(reproduced), Basis.PROVED, reason), tables)
+def _proved(name: str, reproduced: bool, reason: str, *tables: Table) -> Evidence:
+    return Evidence(Verdict(name, Outcome.of(reproduced), Basis.PROVED, reason), tables)
 
 
-def too_many(seed: int) -> Finding:
+def too_many(seed: int) -> Evidence:
     reservoir = LinearReservoir.random(3, spectral_radius=0.5, rng=seed)
     three, four = (resolvent_rank(reservoir.A, reservoir.C, [0.5, -1, 1j, -1j][:m]) for m in (3, 4))
     reason = f"with N = 3, three multipliers give {three} and four give {four}"
     return _proved("too-many", three.full and not four.full, reason)
 
 
-def spectrum(seed: int) -> Finding:
+def spectrum(seed: int) -> Evidence:
     A, C = [[Fraction(1, 2), 0], [0, Fraction(1, 3)]], [1, 1]
 
     def exists(multiplier: Fraction) -> bool:
@@ -39,7 +39,7 @@ def spectrum(seed: int) -> Finding:
     return _proved("spectrum", inside and not outside, reason)
 
 
-def power(seed: int) -> Finding:
+def power(seed: int) -> Evidence:
     A, C = np.roll(np.eye(5), 1, axis=0) / 2, np.eye(5)[0]
     reachable, fixed, fifth = (
         krylov_rank(A, C),
@@ -51,7 +51,7 @@ def power(seed: int) -> Finding:
     return _proved("power", reachable.full and fixed.full and not fifth.full, reason)
 
 
-def takens_resolvent(seed: int) -> Finding:
+def takens_resolvent(seed: int) -> Evidence:
     shift, periods = LinearReservoir.takens(7), range(1, 9)
     ranks = [resolvent_rank(shift.A, shift.C, [0.8, 1.25, -1], period=n).rank for n in periods]
     predicted = [min(3, math.ceil(7 / n)) for n in periods]

@@ -3,27 +3,27 @@
 import numpy as np
 
 from rctheory import systems
-from rctheory.claims.evidence import Figure, Finding, Panel, Series, Table
+from rctheory.campaign.evidence import Curve, Evidence, Figure, Panel, Table
+from rctheory.campaign.study import Counterexample
 from rctheory.claims.roughness import CAT_RATE, measured_exponent, predicted_exponent, weierstrass
-from rctheory.claims.study import Counterexample
 from rctheory.verdict import Basis, Outcome, Verdict
 
 
-def rough(seed: int) -> Finding:
+def rough(seed: int) -> Evidence:
     measured, predicted = measured_exponent(0.6, seed), predicted_exponent(0.6)
     reason = (
         f"for a = 0.6 the measured Hölder exponent is {measured:.3f}, and the predicted one {predicted:.3f}"
     )
     x = np.linspace(-np.pi, np.pi, 600)
     line = np.column_stack([x, np.full_like(x, 0.5)])
-    curves = [Series(f"a = {a}", x.round(3), weierstrass(a)(line)[:, 0].round(3), "thin") for a in (0.2, 0.6)]
+    curves = [Curve(f"a = {a}", x.round(3), weierstrass(a)(line)[:, 0].round(3), "thin") for a in (0.2, 0.6)]
     panel = Panel("The cat map's synchronization", "x", "f(x, 0.5)", curves)
     figure = Figure("rough", "Below a = 1/λ = 0.382 the graph has a tangent; above it, none.", [panel])
     reproduced = Outcome.of(abs(measured - predicted) < 0.05 and measured < 0.9)
-    return Finding(Verdict("rough", reproduced, Basis.SAMPLED, reason), figures=[figure])
+    return Evidence(Verdict("rough", reproduced, Basis.SAMPLED, reason), figures=[figure])
 
 
-def second_derivative(seed: int) -> Finding:
+def second_derivative(seed: int) -> Evidence:
     # Term j of f is 4⁻ʲ·cos(k·θ), and ψ takes the frequency k = (m, n) to (m − n, 2n − m).
     m, n, rows = 1, 0, []
     for j in range(41):
@@ -38,7 +38,7 @@ def second_derivative(seed: int) -> Finding:
     )
     table = Table("Sizes of the Fourier coefficients for a = 1/4.", ["term", "of Df", "of D²f"], rows[::10])
     reproduced = Outcome.of(bend == 0 and growth > 1 and 1 < exponent < 1.9)
-    return Finding(Verdict("second-derivative", reproduced, Basis.SAMPLED, reason), [table])
+    return Evidence(Verdict("second-derivative", reproduced, Basis.SAMPLED, reason), [table])
 
 
 EXAMPLES = (

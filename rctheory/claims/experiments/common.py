@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rctheory.claims.evidence import Series
+from rctheory.campaign.evidence import Curve
 from rctheory.systems.attractors import lorenz
 from rctheory.validation import Array
 from rctheory.verdict import Basis, Outcome, Verdict
@@ -19,9 +19,9 @@ def at_most(name: str, value: float, limit: float, reason: str) -> Verdict:
     return Verdict(name, Outcome.of(bool(value <= limit)), Basis.SAMPLED, reason, float(limit - value))
 
 
-def curve(label: str, x: ArrayLike, y: ArrayLike, style: str = "line", colour: int | None = None) -> Series:
+def curve(label: str, x: ArrayLike, y: ArrayLike, style: str = "line", colour: int | None = None) -> Curve:
     """A series rounded to about a thousandth of its range, which is all that a figure shows."""
-    return Series(label, _rounded(x), _rounded(y), style, colour)  # type: ignore[arg-type]
+    return Curve(label, _rounded(x), _rounded(y), style, colour)  # type: ignore[arg-type]
 
 
 def _rounded(numbers: ArrayLike) -> list[float]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rctheory.claims.evidence import Effort, Figure, Finding, Panel, Table
+from rctheory.campaign.evidence import Effort, Evidence, Figure, Panel, Table
 from rctheory.claims.experiments.common import at_most, curve, lorenz_run
 from rctheory.reservoirs.linear import LinearReservoir
 from rctheory.validation import Array
@@ -18,7 +18,7 @@ JUDGED = "500 Fourier features"
 _LAGS = range(0, 40, 2)
 
 
-def run(seed: int, effort: Effort) -> Finding:
+def run(seed: int, effort: Effort) -> Evidence:
     rng = np.random.default_rng(seed)
     clean = lorenz_run(HELD_OUT.stop + 1, rng)[:, 0]
     noisy, target = clean[:-1] + rng.normal(0, NOISE_VARIANCE**0.5, len(clean) - 1), clean[1:]
@@ -41,7 +41,7 @@ def run(seed: int, effort: Effort) -> Finding:
         f"{errors[JUDGED, 'first draw']:.3f}"
     )
     rows = [[name, *(round(errors[name, draw], 4) for draw in draws)] for name in readouts]
-    return Finding(
+    return Evidence(
         at_most("filtering", error, LIMIT, reason),
         [Table("Mean squared error on 10,000 held-out samples", ["readout", *draws], rows)],
         [_figure(noisy[HELD_OUT][1:], target[HELD_OUT], predictions[JUDGED, "chosen draw"])],

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from rctheory.claims.evidence import Effort, Figure, Finding, Panel, Table
+from rctheory.campaign.evidence import Effort, Evidence, Figure, Panel, Table
 from rctheory.claims.experiments.common import at_most, curve, lorenz_run
 from rctheory.reservoirs.linear import LinearReservoir
 from rctheory.systems.attractors import LORENZ_EXPONENT
@@ -40,7 +40,7 @@ class Learned:
     free_run: Array
 
 
-def run(seed: int, effort: Effort) -> Finding:
+def run(seed: int, effort: Effort) -> Evidence:
     rng = np.random.default_rng(seed)
     results = [learn(step, effort, rng) for step in STEPS]
     runs, duration = _RUNS[effort]
@@ -59,7 +59,7 @@ def run(seed: int, effort: Effort) -> Finding:
         ["step", "error in y", "error in z", "largest exponent", "farthest from the attractor"],
         rows,
     )
-    return Finding(Verdict.all_of("learned-lorenz", judge(results)), [table], [_figure(results[0])])
+    return Evidence(Verdict.all_of("learned-lorenz", judge(results)), [table], [_figure(results[0])])
 
 
 def judge(results: list[Learned]) -> list[Verdict]:

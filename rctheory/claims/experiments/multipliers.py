@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from rctheory import systems
-from rctheory.claims.evidence import Effort, Figure, Finding, Panel, Table
+from rctheory.campaign.evidence import Effort, Evidence, Figure, Panel, Table
 from rctheory.claims.experiments.common import at_most, curve
 from rctheory.numerics.whitening import whitening
 from rctheory.reservoirs.linear import LinearReservoir
@@ -25,7 +25,7 @@ _SYSTEMS["thorough"] = _SYSTEMS["default"]
 Gradient = Callable[[Array], Array]
 
 
-def run(seed: int, effort: Effort) -> Finding:
+def run(seed: int, effort: Effort) -> Evidence:
     rng = np.random.default_rng(seed)
     rows, true, learned = [], [], []
     for name in _SYSTEMS[effort]:
@@ -52,7 +52,7 @@ def run(seed: int, effort: Effort) -> Finding:
         curve("equal", ends, ends, "dashed"),
         curve("orbits", np.array(true), np.array(learned), "points"),
     ]
-    return Finding(
+    return Evidence(
         at_most("learned-multipliers", near.max(), LIMIT, reason),
         [Table("Multipliers of the inverse map, with relative errors", columns, rows)],
         [

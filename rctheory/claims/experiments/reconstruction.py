@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rctheory.claims.evidence import Effort, Figure, Finding, Panel, Table
+from rctheory.campaign.evidence import Effort, Evidence, Figure, Panel, Table
 from rctheory.claims.experiments.common import curve
 from rctheory.embedding.injectivity import check_injectivity
 from rctheory.numerics.whitening import principal_components
@@ -14,7 +14,7 @@ from rctheory.verdict import Basis, Outcome, Verdict
 DAMPINGS = (0.5, 1.0, 1.5, 2.0, 2.5)
 
 
-def run(seed: int, effort: Effort) -> Finding:
+def run(seed: int, effort: Effort) -> Evidence:
     """The sizes are the paper's at every effort."""
     rng = np.random.default_rng(seed)
     seven, five = _reservoir(7, rng), _reservoir(5, rng)
@@ -48,7 +48,7 @@ def run(seed: int, effort: Effort) -> Finding:
     table = Table(
         "Injectivity on the samples", ["system", "N", "samples", "expected", "verdict", "margin"], rows
     )
-    return Finding(Verdict.all_of("reconstruction", parts), [table], figures)
+    return Evidence(Verdict.all_of("reconstruction", parts), [table], figures)
 
 
 def _reservoir(size: int, rng: np.random.Generator) -> LinearReservoir:

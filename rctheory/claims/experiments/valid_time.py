@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rctheory.claims.evidence import Effort, Figure, Finding, Panel, Table
+from rctheory.campaign.evidence import Effort, Evidence, Figure, Panel, Table
 from rctheory.claims.experiments.common import curve, lorenz_run
 from rctheory.forecast.closed_loop import closed_loop
 from rctheory.numerics.ridge import RidgeProblem
@@ -18,7 +18,7 @@ _STEP = 0.01 * LORENZ_EXPONENT
 _RESERVOIRS_AND_STARTS = {"quick": (1, 10), "default": (4, 40), "thorough": (20, 100)}
 
 
-def run(seed: int, effort: Effort) -> Finding:
+def run(seed: int, effort: Effort) -> Evidence:
     rng = np.random.default_rng(seed)
     reservoirs, starts = _RESERVOIRS_AND_STARTS[effort]
     trials = [_forecasts(starts, rng) for _ in range(reservoirs)]
@@ -35,7 +35,7 @@ def run(seed: int, effort: Effort) -> Finding:
     ]
     caption = f"Valid time in Lyapunov times: {reservoirs} × {starts} starts, one reservoir for each {starts}"
     typical = np.argsort(ours)[len(ours) // 2]
-    return Finding(
+    return Evidence(
         Verdict("valid-time", Outcome.of(margin >= 0), Basis.SAMPLED, reason, margin),
         [Table(caption, ["ridge", "mean", "lower quartile", "median", "upper quartile"], rows)],
         [_figure(truths[typical, :, 0], forecasts[1][typical, :, 0], times)],

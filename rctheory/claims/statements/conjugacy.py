@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from rctheory import systems
-from rctheory.claims.case import COVERED_SYSTEMS, Case, Domain
-from rctheory.claims.judging import CaseClaim, all_within, within
+from rctheory.claims.case import COVERED_SYSTEMS, Case, Domain, case_claim
+from rctheory.claims.judging import all_within, within
 from rctheory.numerics.whitening import whitening
 from rctheory.systems.system import PeriodicOrbit
 from rctheory.theory.synchronization import Synchronization
@@ -67,7 +67,7 @@ def _same_multipliers(f: Synchronization, orbit: PeriodicOrbit) -> Verdict:
     return within("the multipliers on f(M)", np.abs(found[:, None] - orbit.multipliers).min(axis=0), 1e-6)
 
 
-CLAIM = CaseClaim(
+CLAIM = case_claim(
     id="conjugacy",
     title="The dynamics can be learned",
     statement="An embedding carries φ to a map on f(M) with the same multipliers and Lyapunov exponents, so the "

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from rctheory.claims.case import Case, Domain
-from rctheory.claims.judging import CaseClaim, all_within, largest_norm, within
+from rctheory.claims.case import Case, Domain, case_claim
+from rctheory.claims.judging import all_within, largest_norm, within
 from rctheory.claims.statements.prop_2_3_i import error_in_float64
 from rctheory.reservoirs import LinearReservoir
 from rctheory.verdict import Verdict
@@ -39,7 +39,7 @@ def judge(case: Case) -> Verdict:
     )
 
 
-CLAIM = CaseClaim(
+CLAIM = case_claim(
     id="cor-2.2",
     title="The linear case",
     statement="For linear F with ‖A‖ < min(1, 1/sup‖Dψ‖), the synchronization is f = Σ AʲC ω∘ψʲ, and it is C¹.",

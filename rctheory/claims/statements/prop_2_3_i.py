@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rctheory.claims.case import Case, Domain
-from rctheory.claims.judging import CaseClaim, all_within, largest_norm, within
+from rctheory.claims.case import Case, Domain, case_claim
+from rctheory.claims.judging import all_within, largest_norm, within
 from rctheory.theory.synchronization import Synchronization
 from rctheory.theory.truncation import rounding_error
 from rctheory.validation import Array
@@ -33,7 +33,7 @@ def judge(case: Case) -> Verdict:
     return all_within("prop-2.3-i", uniform_convergence(f, points, 0), equation)
 
 
-CLAIM = CaseClaim(
+CLAIM = case_claim(
     id="prop-2.3-i",
     title="Spectral radius below 1 gives continuity",
     statement="If ρ(A) < 1 and ω is bounded, the series converges uniformly to a continuous f, whatever ‖A‖ is.",

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from rctheory.claims.case import Case, Domain
-from rctheory.claims.judging import CaseClaim, all_within, central_differences, largest_norm, within
+from rctheory.claims.case import Case, Domain, case_claim
+from rctheory.claims.judging import all_within, central_differences, largest_norm, within
 from rctheory.claims.statements.prop_2_3_i import uniform_convergence
 from rctheory.verdict import Verdict
 
@@ -32,7 +32,7 @@ def judge(case: Case) -> Verdict:
     )
 
 
-CLAIM = CaseClaim(
+CLAIM = case_claim(
     id="prop-2.3-ii",
     title="Faster contraction gives smoothness",
     statement="If ρ(A)·Λʳ < 1, where Λ = lim sup‖Dψᵏ‖^(1/k), then f is Cʳ and its derivatives are the "

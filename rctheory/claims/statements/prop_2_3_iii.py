@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from rctheory import systems
-from rctheory.claims.case import Case, Domain
-from rctheory.claims.judging import CaseClaim, all_within, largest_norm, within
+from rctheory.claims.case import Case, Domain, case_claim
+from rctheory.claims.judging import all_within, largest_norm, within
 from rctheory.systems.observations import Observation
 from rctheory.verdict import Verdict
 
@@ -41,7 +41,7 @@ def judge(case: Case) -> Verdict:
     return all_within("prop-2.3-iii", *parts)
 
 
-CLAIM = CaseClaim(
+CLAIM = case_claim(
     id="prop-2.3-iii",
     title="Good observations form open sets",
     statement="The map ω ↦ f is linear and bounded in the Cʳ norms, so the observations that give an immersion, "

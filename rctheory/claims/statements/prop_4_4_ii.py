@@ -5,7 +5,8 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import NDArray
 
-from rctheory.claims.stack import Stack, StackClaim
+from rctheory.claims.grid import UNREACHABLE, GridClaim
+from rctheory.claims.stack import Stack
 from rctheory.theory.rank import stacked_resolvent_ranks
 
 
@@ -26,7 +27,7 @@ def holds_in_float64(stack: Stack) -> NDArray[np.bool_]:
     return answers
 
 
-CLAIM = StackClaim(
+CLAIM = GridClaim(
     id="prop-4.4-ii",
     title="Its resolvent vectors are independent",
     statement="For the same draw and m ≤ N distinct complex λ, almost surely the inverses exist and the vectors "
@@ -35,6 +36,8 @@ CLAIM = StackClaim(
     "and the rank are both decided exactly.",
     depends_on=("prop-4.4-i",),
     trials={"quick": 20_000, "default": 10**6, "thorough": 10**7},
+    controls=UNREACHABLE,
+    resolvents=True,
     holds=holds,
     holds_in_float64=holds_in_float64,
 )

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from rctheory.claims.case import Case, Domain
-from rctheory.claims.judging import CaseClaim, all_within, largest_norm, within
+from rctheory.claims.case import Case, Domain, case_claim
+from rctheory.claims.judging import all_within, largest_norm, within
 from rctheory.reservoirs import LinearReservoir
 from rctheory.theory.hypotheses import check_hypotheses
 from rctheory.validation import Array
@@ -40,7 +40,7 @@ def judge(case: Case) -> Verdict:
     )
 
 
-CLAIM = CaseClaim(
+CLAIM = case_claim(
     id="similarity",
     title="The basis does not matter",
     statement="Replacing (A, C) by (PAP⁻¹, PC) turns f into P f and preserves every hypothesis.",

@@ -1,7 +1,7 @@
 """The delay map of Takens is the synchronization of a shift."""
 
-from rctheory.claims.case import Case, Domain
-from rctheory.claims.judging import CaseClaim, largest_norm, within
+from rctheory.claims.case import Case, Domain, case_claim
+from rctheory.claims.judging import largest_norm, within
 from rctheory.claims.statements.prop_2_3_i import error_in_float64
 from rctheory.verdict import Verdict
 
@@ -12,7 +12,7 @@ def judge(case: Case) -> Verdict:
     return within("f is the delay map", largest_norm(f(points) - delays), error_in_float64(f))
 
 
-CLAIM = CaseClaim(
+CLAIM = case_claim(
     id="takens",
     title="The delay map is a special case",
     statement="With A the lower shift and C = e₁, f is the delay map (ω, ω∘ψ, …, ω∘ψ^(N−1)).",

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from rctheory.claims.case import Case, Domain
-from rctheory.claims.judging import CaseClaim, all_within, central_differences, largest_norm, within
+from rctheory.claims.case import Case, Domain, case_claim
+from rctheory.claims.judging import all_within, central_differences, largest_norm, within
 from rctheory.reservoirs.tanh import TanhReservoir
 from rctheory.validation import Array
 from rctheory.verdict import Verdict
@@ -69,7 +69,7 @@ def _tangent(case: Case, network: TanhReservoir, points: Array, depth: int) -> A
     return tangent
 
 
-CLAIM = CaseClaim(
+CLAIM = case_claim(
     id="thm-2.1",
     title="A contraction synchronizes",
     statement="A state map F(x, z) that contracts in x has exactly one bounded solution, given by a continuous "

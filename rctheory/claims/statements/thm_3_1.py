@@ -1,7 +1,6 @@
 """Theorem 3.1: the synchronization is an immersion."""
 
-from rctheory.claims.case import COVERED_SYSTEMS, Case, Domain
-from rctheory.claims.judging import CaseClaim
+from rctheory.claims.case import COVERED_SYSTEMS, Case, Domain, case_claim
 from rctheory.embedding.checks import check_immersion
 from rctheory.reservoirs.families import FAMILIES
 from rctheory.theory.hypotheses import check_hypotheses
@@ -14,7 +13,7 @@ def judge(case: Case) -> Verdict:
     return Verdict.all_of("thm-3.1", [hypotheses, immersion], margin=immersion.margin)
 
 
-CLAIM = CaseClaim(
+CLAIM = case_claim(
     id="thm-3.1",
     title="Immersion",
     statement="Suppose φ has finitely many periodic orbits, N ≥ 2q, ρ(A) < 1 and f is C². Suppose (i) each orbit "
@@ -27,5 +26,4 @@ CLAIM = CaseClaim(
     trials={"quick": 20, "default": 1000, "thorough": 10_000},
     domain=Domain(COVERED_SYSTEMS, FAMILIES, order=2, shares=(0.3, 0.6), least_size="2q", spare_sizes=(0, 3)),
     judge=judge,
-    margin_label="least whitened σ_min(Df)",
 )

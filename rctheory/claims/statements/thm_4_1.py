@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from rctheory.claims.case import Case
-from rctheory.claims.judging import CaseClaim
+from rctheory.claims.case import Case, case_claim
 from rctheory.claims.statements import thm_3_1
 from rctheory.embedding.checks import check_embedding
 from rctheory.theory.hypotheses import check_hypotheses
@@ -16,7 +15,7 @@ def judge(case: Case) -> Verdict:
     return Verdict.all_of("thm-4.1", [hypotheses, embedding], margin=embedding.margin)
 
 
-CLAIM = CaseClaim(
+CLAIM = case_claim(
     id="thm-4.1",
     title="Embedding",
     statement="If also N > max(2q, ℓ), where ℓ is the least common multiple of the periods, then f is an "
@@ -24,7 +23,6 @@ CLAIM = CaseClaim(
     method="As for the immersion, and the closest pairs of images are refined in search of a double point.",
     depends_on=("thm-3.1",),
     trials={"quick": 20, "default": 1000, "thorough": 10_000},
-    domain=replace(thm_3_1.CLAIM.domain, least_size="theorem"),
+    domain=replace(thm_3_1.CLAIM.draw, least_size="theorem"),
     judge=judge,
-    margin_label="least whitened ‖f(x) − f(y)‖ / dist(x, y)",
 )

@@ -14,5 +14,5 @@ CLAIM = replace(
     method="Every entry is drawn from a regular law and A is rescaled. No draw is discarded: each must meet "
     "every hypothesis of Theorem 4.1 and pass the search for a rank drop and a double point.",
     depends_on=("thm-4.1", "prop-4.4-i", "prop-4.4-ii"),
-    domain=replace(thm_4_1.CLAIM.domain, families=("random",)),
+    draw=replace(thm_4_1.CLAIM.draw, families=("random",)),
 )

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from rctheory.claims.evidence import Effort, Figure, Finding, Panel, Series, Table
-from rctheory.claims.study import Study
+from rctheory.campaign.evidence import Curve, Effort, Evidence, Figure, Panel, Table
+from rctheory.campaign.study import Study
 from rctheory.reservoirs.families import FAMILIES, family_member
 from rctheory.theory.capacity import memory_capacity
 from rctheory.verdict import Basis, Outcome, Verdict
@@ -26,16 +26,16 @@ def _measure(family: str, sizes: tuple[int, ...], draws: int, seed: int) -> list
     return np.column_stack([sizes, np.median(found, axis=1)]).astype(int).tolist()
 
 
-def _measurements(effort: Effort) -> dict[str, Callable[[int], Any]]:
+def _parts(effort: Effort) -> dict[str, Callable[[int], Any]]:
     sizes, draws = (_SIZES[:7], 1) if effort == "quick" else (_SIZES, 5)
     return {family: partial(_measure, family, sizes, draws) for family in FAMILIES}
 
 
-def _conclude(data: Mapping[str, Any]) -> Finding:
+def _conclude(data: Mapping[str, Any]) -> Evidence:
     panels = []
     for family, rows in data.items():
         sizes, *kinds = np.transpose(rows)
-        curves = [Series(label, sizes, kind, "marked") for label, kind in zip(_KINDS, kinds, strict=True)]
+        curves = [Curve(label, sizes, kind, "marked") for label, kind in zip(_KINDS, kinds, strict=True)]
         panels.append(Panel(family, "N", "memory capacity", curves))
     at_100 = {family: next(row for row in rows if row[0] == 100) for family, rows in data.items()}
     _, exact, usable, covariance = at_100["random"]
@@ -44,7 +44,7 @@ def _conclude(data: Mapping[str, Any]) -> Finding:
         "through the covariance of the states"
     )
     full = all(size == exact for rows in data.values() for size, exact, *_ in rows)
-    return Finding(
+    return Evidence(
         Verdict("capacity", Outcome.of(full), Basis.SAMPLED, reason),
         [
             Table(
@@ -61,6 +61,6 @@ STUDY = Study(
     description="Under independent inputs the memory capacity is the Krylov rank (Ballarin, Grigoryeva and Ortega, "
     "arXiv:2305.01457), so almost surely N. Rounding hides the weak directions of the state.",
     claims=("prop-4.4-i",),
-    measurements=_measurements,
+    parts=_parts,
     conclude=_conclude,
 )

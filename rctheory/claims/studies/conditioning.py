@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from rctheory.claims.evidence import Effort, Figure, Finding, Panel, Series, Table
-from rctheory.claims.study import Study
+from rctheory.campaign.evidence import Curve, Effort, Evidence, Figure, Panel, Table
+from rctheory.campaign.study import Study
 from rctheory.reservoirs.families import family_member
 from rctheory.theory.rank import krylov_rank, resolvent_rank
 from rctheory.verdict import Basis, Outcome, Verdict
@@ -47,7 +47,7 @@ def _measure(setting: _Setting, sizes: tuple[int, ...], draws: int, seed: int) -
     return {"sizes": sizes, "least": least, "condition": condition, "full": np.isfinite(logs).all()}
 
 
-def _measurements(effort: Effort) -> dict[str, Callable[[int], Any]]:
+def _parts(effort: Effort) -> dict[str, Callable[[int], Any]]:
     return {
         _name(setting): partial(_measure, setting, *_PLANS[effort])
         for sweep in _SWEEPS.values()
@@ -70,13 +70,13 @@ def usable_size(sizes: list[int], conditions: list[float]) -> str:
     return f"about {reach} (extrapolated)"
 
 
-def _conclude(data: Mapping[str, Any]) -> Finding:
+def _conclude(data: Mapping[str, Any]) -> Evidence:
     panels = [
         Panel(
             f"{matrix} matrix, {title}",
             "N",
             "log₁₀ σ_min",
-            [Series(name, data[name]["sizes"], data[name]["least"][index]) for name in map(_name, sweep)],
+            [Curve(name, data[name]["sizes"], data[name]["least"][index]) for name in map(_name, sweep)],
         )
         for index, matrix in enumerate(_MATRICES)
         for title, sweep in _SWEEPS.items()
@@ -97,7 +97,7 @@ def _conclude(data: Mapping[str, Any]) -> Finding:
             for name in ("normal", "uniform-positive", "diagonal")
         )
     )
-    return Finding(
+    return Evidence(
         Verdict("conditioning", Outcome.of(full), Basis.SAMPLED, reason),
         [Table("A size is usable while the median condition number is below 1/(N·2⁻⁵²).", columns, rows)],
         [Figure("conditioning", "The median smallest singular value, with ‖C‖ = 1.", panels)],
@@ -110,6 +110,6 @@ STUDY = Study(
     description="The smallest singular values of the Krylov matrix, and of the resolvent matrix of a fixed point "
     "with N multipliers spread over [−1, 1]. Past float64, the precision is raised until two runs agree.",
     claims=("prop-4.4-i", "prop-4.4-ii"),
-    measurements=_measurements,
+    parts=_parts,
     conclude=_conclude,
 )

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from rctheory import systems
+from rctheory.campaign.evidence import Effort, Evidence, Table
+from rctheory.campaign.study import Study
 from rctheory.claims.case import COVERED_SYSTEMS, gaussian_case
-from rctheory.claims.evidence import Effort, Finding, Table
 from rctheory.claims.proving import prove_repeatably
-from rctheory.claims.study import Study
 from rctheory.numerics.binomial import binomial_interval
 from rctheory.verdict import Basis, Outcome, Verdict
 
@@ -30,7 +30,7 @@ def _measure(name: str, draws: int, seed: int) -> list[list[Any]]:
     return [[name, verdict.outcome, verdict.basis, verdict.margin] for verdict in verdicts]
 
 
-def _measurements(effort: Effort) -> dict[str, Callable[[int], Any]]:
+def _parts(effort: Effort) -> dict[str, Callable[[int], Any]]:
     plans = {name: _PLANS[effort].get(systems.get(name).dimension, (0, 0)) for name in COVERED_SYSTEMS}
     return {
         f"{name} {k}": partial(_measure, name, draws)
@@ -39,7 +39,7 @@ def _measurements(effort: Effort) -> dict[str, Callable[[int], Any]]:
     }
 
 
-def _conclude(data: Mapping[str, Any]) -> Finding:
+def _conclude(data: Mapping[str, Any]) -> Evidence:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     margins = defaultdict(list)
     for name, outcome, basis, margin in (row for rows in data.values() for row in rows):
@@ -59,7 +59,7 @@ def _conclude(data: Mapping[str, Any]) -> Finding:
     )
     columns = ["system", "draws", "proved embeddings", "failures", "undecided", "median proved margin"]
     table = Table("The margin bounds ‖f(x) − f(y)‖ / dist(x, y) from below on all of M.", columns, rows)
-    return Finding(Verdict("proofs", Outcome.of(not total[Outcome.FAILS]), Basis.PROVED, reason), [table])
+    return Evidence(Verdict("proofs", Outcome.of(not total[Outcome.FAILS]), Basis.PROVED, reason), [table])
 
 
 STUDY = Study(
@@ -68,6 +68,6 @@ STUDY = Study(
     description="Gaussian reservoirs of spectral radius 0.4 with up to three nodes more than Theorem 4.5 asks, and "
     "observations of degree 2, on the circle and the surfaces. Each is given to the computer-assisted proof.",
     claims=("thm-4.5",),
-    measurements=_measurements,
+    parts=_parts,
     conclude=_conclude,
 )

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from rctheory import systems
-from rctheory.claims.evidence import Effort, Figure, Finding, Panel, Series, Table
+from rctheory.campaign.evidence import Curve, Effort, Evidence, Figure, Panel, Table
+from rctheory.campaign.study import Study
 from rctheory.claims.roughness import CAT_RATE, measured_exponent, predicted_exponent
-from rctheory.claims.study import Study
 from rctheory.reservoirs import LinearReservoir
 from rctheory.theory.synchronization import Synchronization
 from rctheory.verdict import Basis, Outcome, Verdict
@@ -46,20 +46,20 @@ def _exponents(count: int, seed: int) -> list[list[float]]:
     return [[a, measured_exponent(a, seed), min(1.0, predicted_exponent(a))] for a in radii]
 
 
-def _measurements(effort: Effort) -> dict[str, Callable[[int], Any]]:
+def _parts(effort: Effort) -> dict[str, Callable[[int], Any]]:
     exponents = partial(_exponents, 4 if effort == "quick" else 14)
     return {name: partial(_truncation, name) for name in _RESERVOIRS} | {"exponents": exponents}
 
 
 def _truncation_panel(name: str, data: Mapping[str, Any]) -> Panel:
-    curves = [Series("ρᴶ/(1 − ρ), no bound", data["terms"], data["geometric"], "thin", 2)]
+    curves = [Curve("ρᴶ/(1 − ρ), no bound", data["terms"], data["geometric"], "thin", 2)]
     for order, symbol in enumerate(("f", "Df")):
-        curves.append(Series(f"error of {symbol}", data["terms"], data["errors"][order], "marked", order))
-        curves.append(Series(f"bound for {symbol}", data["terms"], data["bounds"][order], "dashed", order))
+        curves.append(Curve(f"error of {symbol}", data["terms"], data["errors"][order], "marked", order))
+        curves.append(Curve(f"bound for {symbol}", data["terms"], data["bounds"][order], "dashed", order))
     return Panel(f"{name}, ρ = {_RADIUS}", "terms kept, J", "largest error", curves, yscale="log")
 
 
-def _conclude(data: Mapping[str, Any]) -> Finding:
+def _conclude(data: Mapping[str, Any]) -> Evidence:
     used = max(np.divide(data[name]["errors"], data[name]["bounds"]).max() for name in _RESERVOIRS)
     naive = np.divide(data["Jordan block"]["errors"][0], data["Jordan block"]["geometric"]).max()
     radii, measured, predicted = np.transpose(data["exponents"])
@@ -68,11 +68,11 @@ def _conclude(data: Mapping[str, Any]) -> Finding:
         f"the true error is at most {used:.0%} of its bound, while it exceeds the geometric estimate {naive:.2g} "
         f"times for a Jordan block; the measured Hölder exponent is within {gap:.3f} of min(1, ln(1/ρ)/ln Λ)"
     )
-    curves = [Series("predicted", radii, predicted, "dashed"), Series("measured", radii, measured, "marked")]
+    curves = [Curve("predicted", radii, predicted, "dashed"), Curve("measured", radii, measured, "marked")]
     holder = Panel(
         "Cat map, N = 1", "spectral radius ρ", "Hölder exponent", curves, thresholds=[(1 / CAT_RATE, "1/Λ")]
     )
-    return Finding(
+    return Evidence(
         Verdict("smoothness", Outcome.of(bool(used <= 1 and gap < 0.1)), Basis.SAMPLED, reason),
         [Table("Hölder exponents on the cat map.", ["ρ", "measured", "predicted"], data["exponents"])],
         [
@@ -92,6 +92,6 @@ STUDY = Study(
     description="How many terms the series needs, and what happens to f when the reservoir contracts more slowly "
     "than the inverse map expands.",
     claims=("prop-2.3-i", "prop-2.3-ii"),
-    measurements=_measurements,
+    parts=_parts,
     conclude=_conclude,
 )

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from rctheory import systems
+from rctheory.campaign.evidence import Curve, Effort, Evidence, Figure, Panel, Table
+from rctheory.campaign.study import Study
 from rctheory.claims.case import COVERED_SYSTEMS, gaussian_case
-from rctheory.claims.evidence import Effort, Figure, Finding, Panel, Series, Table
-from rctheory.claims.study import Study
 from rctheory.embedding.checks import check_embedding
 from rctheory.numerics.binomial import binomial_interval
 from rctheory.verdict import Basis, Outcome, Verdict
@@ -32,7 +32,7 @@ def _measure(name: str, size: int, draws: int, seed: int) -> dict[str, Any]:
     return data | {"undecided": sum(verdict.outcome == Outcome.UNDECIDED for verdict in verdicts)}
 
 
-def _measurements(effort: Effort) -> dict[str, Callable[[int], Any]]:
+def _parts(effort: Effort) -> dict[str, Callable[[int], Any]]:
     return {
         f"{system.name} {size}": partial(_measure, system.name, size, draws)
         for system in map(systems.get, systems.NAMES)
@@ -45,7 +45,7 @@ def _measurements(effort: Effort) -> dict[str, Callable[[int], Any]]:
 def _panel(name: str, cells: list[dict[str, Any]]) -> Panel:
     system, sizes = systems.get(name), [cell["size"] for cell in cells]
     curves = [
-        Series(label, sizes, [cell[key] / cell["draws"] for cell in cells], "marked")
+        Curve(label, sizes, [cell[key] / cell["draws"] for cell in cells], "marked")
         for label, key in (("immersion", "immersed"), ("embedding", "embedded"))
     ]
     marks = [(2 * system.dimension, "2q"), (system.least_size, "Thm 4.1")] if name in COVERED_SYSTEMS else []
@@ -60,7 +60,7 @@ def _row(cell: Mapping[str, Any]) -> list[Any]:
     return [*row, cell["undecided"]]
 
 
-def _conclude(data: Mapping[str, Any]) -> Finding:
+def _conclude(data: Mapping[str, Any]) -> Evidence:
     cells = list(data.values())
     misses = draws = below = drawn_below = 0
     for cell in cells:
@@ -78,7 +78,7 @@ def _conclude(data: Mapping[str, Any]) -> Finding:
     columns = ["system", "N", "draws", "immersions", "95% interval", "median margin"]
     columns += ["embeddings", "95% interval", "median margin", "undecided"]
     panels = [_panel(name, list(group)) for name, group in groupby(cells, key=lambda cell: cell["system"])]
-    return Finding(
+    return Evidence(
         Verdict("thresholds", Outcome.of(misses == 0), Basis.SAMPLED, reason),
         [
             Table(
@@ -95,6 +95,6 @@ STUDY = Study(
     description="Gaussian reservoirs of spectral radius 0.4 (0.1 for the cat map) and random observations of "
     "degree 2, from one node too few for an immersion to one more than Theorem 4.1 asks.",
     claims=("thm-3.1", "thm-4.1", "thm-4.5"),
-    measurements=_measurements,
+    parts=_parts,
     conclude=_conclude,
 )

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from rctheory.campaign.checkpoint import open_checkpoint
 from rctheory.campaign.runner import Workers, run_batches
 from rctheory.campaign.seeds import derived_seed
-from rctheory.campaign.stacks import cell_key, stack_batches, stack_length
 from rctheory.campaign.tally import Replay
+from rctheory.claims.stack import stack_length
 from rctheory.claims.statements import prop_4_4_i, prop_4_4_ii
 from rctheory.numerics.binomial import CONFIDENCE, binomial_interval
 from rctheory.reservoirs import Law, as_law
@@ -62,7 +62,7 @@ def estimate(
     jobs: int | None = None,
     scheduler: str | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
-    progress: bool = False,
+    progress: bool | None = None,
 ) -> Estimate:
     """Draw pairs (A, C) from ``law`` and decide Proposition 4.4 (i) or (ii) exactly for each.
 
@@ -78,13 +78,14 @@ def estimate(
     if positive_number("confidence", confidence) >= 1:
         raise ValueError(f"confidence must be below 1, not {confidence}")
     claim, law, seed = (prop_4_4_i if part == "i" else prop_4_4_ii).CLAIM, as_law(law), whole_seed(rng)
+    claim = replace(claim, source=claim.id)
     size, draws = whole_number("size", size, most=MAX_SIZE), whole_number("draws", draws, most=MAX_DRAWS)
     count = -(-draws // stack_length(size))
     workers = Workers(1 if jobs is None and count < _BATCHES_WORTH_WORKERS else jobs, scheduler, progress)
     settings = {"claim": claim.id, "law": law.name, "size": size, "draws": draws, "seed": seed}
     with open_checkpoint(None if checkpoint is None else Path(checkpoint), settings) as state:
-        results = run_batches(stack_batches(claim, law, size, draws, seed), count, state, workers)
-    tally = results[cell_key(claim, law, size)]
+        results = run_batches(claim.cell_batches(law, size, draws, seed), count, state, workers)
+    tally = results[claim.cell_key(law, size)]
     trials, failures = tally["counts"]["trials"], tally["counts"][Outcome.FAILS]
     interval = binomial_interval(failures, trials, confidence)
     cause = _cause(law, seed) if failures else ""

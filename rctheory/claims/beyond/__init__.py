@@ -1,0 +1,5 @@
+"""Entries that go beyond the paper."""
+
+from rctheory.campaign.entry import Entry
+
+BEYOND: tuple[Entry, ...] = ()
