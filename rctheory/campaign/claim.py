@@ -12,12 +12,12 @@ from typing import Any, get_args
 
 import numpy as np
 
+from rctheory.campaign.cells import cell_counts, cell_figures, cell_table, tallied_cells
 from rctheory.campaign.entry import Entry, Plan, entry_outcome, trial_count
 from rctheory.campaign.evidence import Effort, Figure, Table
 from rctheory.campaign.runner import Batch
 from rctheory.campaign.seeds import derived_seed
-from rctheory.campaign.tally import MOST_REPLAYS, Replay, Tally, cell_counts, cell_table, total
-from rctheory.numerics.binomial import binomial_interval, upper_bound
+from rctheory.campaign.tally import MOST_REPLAYS, Replay, Tally, failure_limits, total
 from rctheory.verdict import Basis, Outcome, Verdict
 
 Draw = Callable[[np.random.Generator], Any]
@@ -209,7 +209,10 @@ class Claim(Entry):
 
     def tallied(self, plan: Plan, results: Mapping[str, Any]) -> tuple[Tally, list[Table], list[Figure]]:
         """The tally of all trials, with the tables and figures that break it down."""
-        return results[self.id], [cell_table(results[self.id]["counts"])] if self.cells else [], []
+        tally = results[self.id]
+        if not (cells := tallied_cells(tally["counts"])):
+            return tally, [], []
+        return tally, [cell_table(cells)], [] if self.illustrate else cell_figures(self.id, cells)
 
     def record(self, plan: Plan, results: Mapping[str, Any]) -> dict[str, Any]:
         tally, tables, figures = self.tallied(plan, results)
@@ -235,17 +238,6 @@ class Claim(Entry):
             "tables": tables,
             "figures": ([results[f"{self.id} figure"]] if self.illustrate else []) + figures,
         }
-
-
-def failure_limits(trials: int, failures: int, undecided: int) -> dict[str, Any]:
-    """Exact limits on the probability of failure. An undecided trial counts against each of them."""
-    return {
-        "failure_bound": upper_bound(failures + undecided, trials),
-        "interval": [
-            binomial_interval(failures, trials)[0],
-            binomial_interval(failures + undecided, trials)[1],
-        ],
-    }
 
 
 def _count(count: Count, effort: str) -> int:

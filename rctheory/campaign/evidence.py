@@ -18,14 +18,14 @@ Style = Literal["line", "dashed", "thin", "points", "marked", "marks", "boxes", 
 @dataclass(frozen=True)
 class Curve:
     label: str
-    x: ArrayLike
+    x: Any
     y: ArrayLike
     style: Style = "line"
     """Besides lines: small "points", a "marked" line, large lone "marks", filled "boxes" and level "bars"."""
     colour: int | None = None
     """Curves with the same number share a colour."""
     low: ArrayLike | None = None
-    """With ``high``, an interval for each y: a band around a line, and error bars otherwise."""
+    """With ``high``, an interval for each y: a band around a line, and error bars otherwise. Bars span x."""
     high: ArrayLike | None = None
     halves: ArrayLike | None = None
     """For boxes, which are centred at (x, y), the half-widths, of shape (K, 2)."""

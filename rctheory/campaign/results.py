@@ -6,8 +6,8 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from rctheory.campaign.claim import failure_limits
 from rctheory.campaign.entry import entry_outcome
+from rctheory.campaign.tally import failure_limits
 from rctheory.verdict import Basis, Outcome
 
 FORMAT, VERSION = "rctheory-results", 2

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -85,7 +85,8 @@ def replay(
         if kind is not None and kind not in found.kinds():
             raise ValueError(f"kind must be one of {[name for name in found.kinds() if name]}, not {kind!r}")
         case, verdict, _ = found.trial(number, None if kind is None else found.kinds()[kind])
-    return replace(verdict, witness={"case": case, **(verdict.witness or {})})
+    fields = {field.name: getattr(verdict, field.name) for field in dataclasses.fields(Verdict)}
+    return Verdict(**fields | {"witness": {"case": case, **(verdict.witness or {})}})
 
 
 def _registry() -> Any:
@@ -101,7 +102,7 @@ def _claim(given: Claim | str) -> Claim:
 
         if not isinstance(found := _attribute(given), Claim):
             raise ValueError(f"{given} must be an rc.Claim, not a {type(found).__name__}")
-        return replace(found, source=given)
+        return dataclasses.replace(found, source=given)
     if isinstance(given, str):
         listed = (entry for section in _registry().sections().values() for entry in section)
         known = {entry.id: entry for entry in listed if isinstance(entry, Claim)}

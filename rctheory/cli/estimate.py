@@ -9,20 +9,12 @@ from rctheory.cli import common
 from rctheory.verdict import Outcome
 
 
-def _count(context: click.Context, option: click.Parameter, text: str) -> int:
-    try:
-        number = float(text.replace(",", ""))
-    except ValueError:
-        number = 0.5
-    if not number.is_integer():
-        raise click.BadParameter(f"{text!r} is not a whole number")
-    return int(number)
-
-
 @click.command()
 @click.option("--law", required=True, help='A name, such as normal, cantor, rademacher or "gamma(0.5)".')
-@click.option("--size", type=int, required=True, help="N, the number of nodes.")
-@click.option("--draws", required=True, callback=_count, help="How many pairs to draw, such as 5000 or 1e7.")
+@click.option("--size", type=common.Count(), required=True, help="N, the number of nodes.")
+@click.option(
+    "--draws", type=common.Count(), required=True, help="How many pairs to draw, such as 5000 or 1e7."
+)
 @click.option(
     "--part",
     type=click.Choice(["i", "ii"]),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import math
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,6 +12,8 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
@@ -21,7 +24,16 @@ _STYLES: dict[str, dict[str, Any]] = {
     "marked": {"linewidth": 1.3, "markersize": 4.5},
     "points": {"linestyle": "none", "marker": ".", "markersize": 2.5},
     "thin": {"linewidth": 0.6},
+    "marks": {
+        "linestyle": "none",
+        "marker": "o",
+        "markersize": 7,
+        "fillstyle": "none",
+        "markeredgewidth": 1.6,
+    },
 }
+_GUIDE: dict[str, Any] = {"color": "0.55", "linewidth": 0.8, "linestyle": ":"}
+_CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 _MARKERS = "osD^vP"
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _PANEL_INCHES = (3.7, 2.8)
@@ -39,11 +51,7 @@ SETTINGS: dict[Any, Any] = {
 
 def panel_svg(panel: Mapping[str, Any]) -> bytes:
     """One panel by itself, so that a page can flow panels to fit its width."""
-    with mpl.rc_context(SETTINGS):
-        figure = Figure(figsize=_PANEL_INCHES)
-        figure.subplots_adjust(left=0.21, right=0.96, bottom=0.16, top=0.9)
-        _draw(figure.add_subplot(), panel)
-        return saved(figure, "svg")
+    return figure_file({"panels": [panel]})
 
 
 def figure_file(description: Mapping[str, Any], kind: str = "svg") -> bytes:
@@ -51,9 +59,18 @@ def figure_file(description: Mapping[str, Any], kind: str = "svg") -> bytes:
     panels = description["panels"]
     columns = 2 if len(panels) == 4 else min(len(panels), 3)
     rows = math.ceil(len(panels) / columns)
-    with mpl.rc_context(SETTINGS):
-        figure = Figure(figsize=(_PANEL_INCHES[0] * columns, _PANEL_INCHES[1] * rows))
-        figure.subplots_adjust(0.21 / columns, 0.16 / rows, 1 - 0.04 / columns, 1 - 0.1 / rows, 0.34, 0.36)
+    named = max(len(panel.get("rows", ())) for panel in panels)
+    height = 1.3 + 0.17 * named if named else _PANEL_INCHES[1]
+    with mpl.rc_context(SETTINGS), warnings.catch_warnings():
+        # A browser has the glyphs that Matplotlib's own font lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(
+            figsize=(_PANEL_INCHES[0] * columns, height * rows), layout="constrained" if named else None
+        )
+        if not named:
+            figure.subplots_adjust(
+                0.21 / columns, 0.16 / rows, 1 - 0.04 / columns, 1 - 0.1 / rows, 0.34, 0.36
+            )
         for index, panel in enumerate(panels, 1):
             _draw(figure.add_subplot(rows, columns, index), panel)
         return saved(figure, kind)
@@ -66,46 +83,65 @@ def saved(figure: Figure, kind: str) -> bytes:
     return buffer.getvalue()
 
 
+def _draw_curve(axes: Axes, curve: Mapping[str, Any], index: int) -> None:
+    number = index if curve["colour"] is None else curve["colour"]
+    style, colour = curve["style"], COLOURS[number % len(COLOURS)]
+    x, y, low, high, halves = (
+        np.array(curve.get(key), dtype=float) for key in ("x", "y", "low", "high", "halves")
+    )
+    look: dict[str, Any] = {"label": curve["label"], "color": colour}
+    if style == "boxes":
+        corners = np.column_stack([x, y])[:, None] + halves.reshape(-1, 1, 2) * _CORNERS
+        # One path is a tenth of the size of as many polygons.
+        outline = Path.make_compound_path_from_polys(corners)
+        axes.add_patch(PathPatch(outline, alpha=0.55, linewidth=0.3, **look))
+        axes.autoscale_view()
+    elif style == "bars":
+        axes.hlines(y, low, high, linewidth=6, **look)
+        axes.plot(x, y, "o", color="black", markersize=2.5)
+    else:
+        marker: dict[str, Any] = {"marker": _MARKERS[number % len(_MARKERS)]} if style == "marked" else {}
+        axes.plot(x, y, **look, **marker, **_STYLES[style])
+        if low.ndim and style in ("line", "dashed", "thin"):
+            axes.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
+        elif low.ndim:
+            axes.vlines(x, low, high, color=colour, alpha=0.45, linewidth=2.5 if index % 2 == 0 else 1.2)
+
+
 def _draw(axes: Axes, panel: Mapping[str, Any]) -> None:
-    for index, series in enumerate(panel["series"]):
-        colour = index if series["colour"] is None else series["colour"]
-        marker: dict[str, Any] = (
-            {"marker": _MARKERS[colour % len(_MARKERS)]} if series["style"] == "marked" else {}
-        )
-        x, y = (np.array(series[axis], dtype=float) for axis in "xy")
-        axes.plot(
-            x,
-            y,
-            label=series["label"],
-            color=COLOURS[colour % len(COLOURS)],
-            **marker,
-            **_STYLES[series["style"]],
-        )
-    for position, label in panel["thresholds"]:
-        axes.axvline(position, color="0.55", linewidth=0.8, linestyle=":")
-        axes.text(
-            position,
-            0.5,
-            label,
-            transform=axes.get_xaxis_transform(),
-            rotation=90,
-            ha="right",
-            va="center",
-            color="0.35",
-        )
+    """Results of version 1 lack the keys that are read with ``get``."""
     axes.set(title=panel["title"], **{key: panel[key] for key in ("xlabel", "ylabel", "xscale", "yscale")})
+    for index, curve in enumerate(panel["series"]):
+        _draw_curve(axes, curve, index)
+    for position, label in panel["thresholds"]:
+        axes.axvline(position, **_GUIDE)
+        place = axes.get_xaxis_transform()
+        axes.text(position, 0.5, label, transform=place, rotation=90, ha="right", va="center", color="0.35")
+    for position, label in panel.get("levels", ()):
+        axes.axhline(position, **_GUIDE)
+        axes.text(
+            0.99, position, label, transform=axes.get_yaxis_transform(), ha="right", va="bottom", color="0.35"
+        )
     for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
         if panel[f"{name}scale"] == "log":
             low, high = axis.get_view_interval()
             axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,), numticks=7))
             axis.set_major_formatter(FuncFormatter(_power_of_ten))
             axis.set_minor_locator(NullLocator())
-        elif all(isinstance(value, int) for series in panel["series"] for value in series[name]):
+        elif all(isinstance(value, int) for curve in panel["series"] for value in curve[name]):
             axis.set_major_locator(MaxNLocator(6, integer=True))
     if panel["ylabel"].startswith("share of"):
         axes.set_ylim(-0.04, 1.04)
-    if len(panel["series"]) > 1:
-        axes.legend(fontsize=7, framealpha=0.75, edgecolor="none", labelspacing=0.25)
+    if panel.get("equal"):
+        axes.set_aspect("equal", adjustable="datalim")
+    if names := panel.get("rows"):
+        axes.set_yticks(range(len(names)), [name if len(name) < 24 else f"{name[:22]}…" for name in names])
+        axes.set_ylim(len(names) - 0.4, -0.6)
+    if len(panel["series"]) > 1 and axes.get_legend_handles_labels()[1]:
+        above: dict[str, Any] = (
+            {"loc": "lower center", "bbox_to_anchor": (0.4, 1), "ncols": 2} if names else {}
+        )
+        axes.legend(fontsize=7, framealpha=0.75, edgecolor="none", labelspacing=0.25, **above)
 
 
 def _power_of_ten(value: float, position: int) -> str:
