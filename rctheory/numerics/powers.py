@@ -6,7 +6,7 @@ Eigenvalues would not do: they say nothing about transient growth, and cannot be
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -31,6 +31,13 @@ _MOST_SQUARINGS = 32
 _LARGEST_QUICK_IN_ARB = 300
 # There, this relative error in the terms is accepted rather than minutes spent on a smaller one.
 _ENOUGH_WHEN_LARGE = 1e-7
+
+Check = Callable[[float], None]
+"""Called before each large step with the bytes that it will hold. It raises to stop the work."""
+
+
+def unchecked(bytes_held: float) -> None:
+    """The `Check` that stops nothing."""
 
 
 def _lift(matrix: Array, bits: int) -> Any:
@@ -131,30 +138,38 @@ class KrylovSeries:
     """Entry J is at least Σ_{j≥J} ‖BʲC‖, for J up to the number of rows."""
 
 
-def krylov_series(A: Array, C: Array, scale: float, tol: float) -> KrylovSeries | None:
+def krylov_series(
+    A: Array, C: Array, scale: float, tol: float, *, enough: float = 0.0, check: Check = unchecked
+) -> KrylovSeries | None:
     """Enough of the series for B = scale·A that its tail is below ``tol``; None if that cannot be shown.
 
-    If θ = ‖Bᵏ‖ < 1, then Σ_{j≥k} ‖BʲC‖ ≤ θ/(1 − θ) · Σ_{j<k} ‖BʲC‖.
+    If θ = ‖Bᵏ‖ < 1, then Σ_{j≥k} ‖BʲC‖ ≤ θ/(1 − θ) · Σ_{j<k} ‖BʲC‖. For C of shape (N, d) each term is (d, N),
+    and norms are Frobenius norms. More precision is not tried once the terms' relative error is ``enough``.
 
     >>> series = krylov_series(np.array([[0.5]]), np.array([1.0]), 1.0, 1e-3)
     >>> len(series.terms), round(float(series.tails[0]), 9)
     (11, 2.0)
     """
     for bits in (_FLOAT64, _SPLIT, *_IN_ARB):
-        series, precise = _series_at(A, C, scale, tol, bits)
+        series, precise = _series_at(A, C, scale, tol, bits, enough, check)
         if precise:
             break
     return series
 
 
-def _series_at(A: Array, C: Array, scale: float, tol: float, bits: int) -> tuple[KrylovSeries | None, bool]:
+def _series_at(
+    A: Array, C: Array, scale: float, tol: float, bits: int, enough: float, check: Check
+) -> tuple[KrylovSeries | None, bool]:
     """The series, and whether more precision would be of no use."""
-    rows, count = _lift(C[None], bits), 1
+    # A ball takes 16 bytes and a product holds several. An entry in Arb also passes through Python.
+    entry_bytes = 64 if bits <= _SPLIT else 150 + bits / 2
+    check(entry_bytes * A.size)
+    rows, count = _lift(np.atleast_2d(C.T), bits), 1
     for power in _squares(A.T, scale, 1.0, bits):
         enclosed = _enclosure(power)
         if (theta := _norm(enclosed)) < 0.5:
-            terms = _enclosure(rows)
-            sizes = lengths(terms.magnitude)
+            terms = _enclosure(rows).reshape(count, *C.T.shape)
+            sizes = lengths(terms.magnitude.reshape(count, -1))
             with np.errstate(over="ignore"):
                 total = sizes.sum()
             if not np.isfinite(total):
@@ -164,13 +179,15 @@ def _series_at(A: Array, C: Array, scale: float, tol: float, bits: int) -> tuple
                 tails = inflated(np.append(np.cumsum(sizes[::-1])[::-1], 0) + remainder, 2 * count + 8)
                 kept = max(1, int(np.count_nonzero(tails[:-1] > tol)))
                 is_last_quick = bits == _SPLIT and len(C) > _LARGEST_QUICK_IN_ARB
-                share = _ENOUGH_WHEN_LARGE if is_last_quick else 32 * EPS
-                precise = lengths(terms.rad[:kept]).sum() <= max(8 * tol, share * tails[0])
+                share = max(enough, _ENOUGH_WHEN_LARGE if is_last_quick else 32 * EPS)
+                precise = lengths(terms.rad[:kept].reshape(kept, -1)).sum() <= max(8 * tol, share * tails[0])
                 return KrylovSeries(terms[:kept], tails[: kept + 1]), bool(precise)
         elif _is_lost(enclosed):
             return None, False
         count *= 2
-        if count > MAX_TERMS or count * len(C) > _MAX_ENTRIES:
+        if count > MAX_TERMS or count * C.size > _MAX_ENTRIES:
             break
+        check(held := entry_bytes * (A.size + count * C.size))
         rows = _stacked(rows, _product(rows, power, bits))
+        check(held)
     return None, True
