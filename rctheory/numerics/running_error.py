@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rctheory.numerics.ball import Ball
-from rctheory.numerics.soundness import LIBRARY_ROUNDOFFS, SLACK
+from rctheory.numerics.soundness import LIBRARY_ROUNDOFFS, SLACK, TINY
 
 _SLOPES: dict[str, Callable[[Ball], Any]] = {
     "sin": lambda x: 1.0,
@@ -34,15 +34,29 @@ def apply_to_ball(name: str, x: Ball) -> Ball:
     return x**2 if name == "square" else 1 / x if name == "reciprocal" else getattr(x, name)()
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
+class Magnitude:
+    """Only a bound on |x|. For sums and products of sines it is a good range, a hundred times cheaper than balls."""
+
+    magnitude: float
+
+    def __add__(self, other: Magnitude) -> Magnitude:
+        return Magnitude((self.magnitude + other.magnitude) * SLACK)
+
+    def __mul__(self, other: Magnitude) -> Magnitude:
+        return Magnitude(self.magnitude * other.magnitude * SLACK + TINY)
+
+
+@dataclass(slots=True)
 class Rounded:
     """The range of an exact quantity, and how far its floating-point evaluation can be from it."""
 
-    exact: Ball
+    exact: Any
+    """A ``Ball`` or a ``Magnitude``."""
     error: Any
     unit: float
 
-    def _result(self, exact: Ball, inherited: Any, roundoffs: int = 1) -> Rounded:
+    def _result(self, exact: Any, inherited: Any, roundoffs: int = 1) -> Rounded:
         own = roundoffs * self.unit * (exact.magnitude + inherited) + 1e-300
         return Rounded(exact, (inherited + own) * SLACK, self.unit)
 
@@ -55,5 +69,8 @@ class Rounded:
 
     @staticmethod
     def apply(name: str, x: Rounded) -> Rounded:
+        if isinstance(x.exact, Magnitude):
+            size = {"sin": 1.0, "cos": 1.0, "square": None}[name]
+            return x * x if size is None else x._result(Magnitude(size), x.error, LIBRARY_ROUNDOFFS)
         slope = _SLOPES[name](Ball(x.exact.mid, (x.exact.rad + x.error) * SLACK))
         return x._result(apply_to_ball(name, x.exact), slope * x.error, LIBRARY_ROUNDOFFS)

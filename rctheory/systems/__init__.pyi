@@ -9,6 +9,11 @@ from .catalogue import NAMES as NAMES
 from .catalogue import get as get
 from .catalogue import parameter_names as parameter_names
 from .custom import FormulaObservation as FormulaObservation
+from .drawing import random as random
+from .drawing import random_recipe as random_recipe
+from .generation import disguise as disguise
+from .generation import generated as generated
+from .generation import pulled_back as pulled_back
 from .loading import from_dict as from_dict
 from .loading import load as load
 from .loading import load_observation as load_observation
@@ -20,6 +25,12 @@ from .observations import Observation as Observation
 from .observations import PolynomialObservation as PolynomialObservation
 from .observations import TrigObservation as TrigObservation
 from .observations import random_observation as random_observation
+from .recipes import Drifting as Drifting
+from .recipes import Locked as Locked
+from .recipes import Recipe as Recipe
+from .recipes import Shear as Shear
+from .recipes import Shift as Shift
+from .recipes import Wave as Wave
 from .system import PeriodicOrbit as PeriodicOrbit
 from .system import System as System
 from .torus_maps import from_formula as from_formula

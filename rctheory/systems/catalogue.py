@@ -6,7 +6,7 @@ import cmath
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
 from itertools import product
@@ -16,7 +16,7 @@ import numpy as np
 import sympy
 from sympy import atan, cos, pi, sin, sqrt
 
-from rctheory.numerics.soundness import SLACK
+from rctheory.numerics.soundness import SLACK, TINY
 from rctheory.systems import attractors
 from rctheory.systems.formula import Formula
 from rctheory.systems.growth import Growth
@@ -213,6 +213,9 @@ def _build(name: str, parameters: tuple[tuple[str, float], ...]) -> System:
     orbits = tuple(
         _orbit(np.multiply(point, 1.0 if family.on_sphere else np.pi), n, exact) for point, n, exact in listed
     )
+    if family.on_sphere:
+        # A float β is a multiple of π only if it is 0, whatever its sine rounds to.
+        orbits = tuple(replace(orbit, distinct=values["beta"] != 0) for orbit in orbits)
     psi = Formula(manifold, variables, family.psi, symbols)
     complete = f"{len(orbits) or 'no'} periodic orbits"
     return System(
@@ -230,7 +233,9 @@ def _build(name: str, parameters: tuple[tuple[str, float], ...]) -> System:
 
 
 def _orbit(point: Any, period: int, exact: Sequence[Any]) -> PeriodicOrbit:
+    if max(map(abs, exact)) > 1e300:
+        raise ValueError("a multiplier is past the range of float64; use mu and nu nearer to 1")
     multipliers = np.array([complex(value) for value in exact])
     point.flags.writeable = multipliers.flags.writeable = False
-    error = 2e-15 * float(np.abs(multipliers).max())
+    error = 2e-15 * float(np.abs(multipliers).max()) + TINY
     return PeriodicOrbit(point, period, multipliers, error, len(set(exact)) == len(exact))

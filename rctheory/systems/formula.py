@@ -13,10 +13,10 @@ from flint import arb
 
 from rctheory.numerics.ball import Ball
 from rctheory.numerics.precision import arb_precision
-from rctheory.numerics.running_error import Rounded, apply_to_ball, roundoff
+from rctheory.numerics.running_error import Magnitude, Rounded, apply_to_ball, roundoff
 from rctheory.numerics.soundness import SLACK, TINY
 from rctheory.systems.manifolds import Space
-from rctheory.systems.program import Program, enclose
+from rctheory.systems.program import Frame, Grouped, Program, enclose
 from rctheory.validation import Array
 
 HIGHEST_BOUNDED_ORDER = 3
@@ -87,7 +87,7 @@ class Formula:
     """A function from a space's coordinates to ℝᵐ.
 
     Parameters stay symbolic, so a family of systems is differentiated only once. With a ``frame``,
-    derivatives are taken along its columns instead of along the coordinates.
+    derivatives are taken along it instead of along the coordinates.
     """
 
     def __init__(
@@ -96,7 +96,7 @@ class Formula:
         variables: Sequence[sympy.Symbol],
         expressions: Sequence[sympy.Expr],
         parameters: Mapping[sympy.Symbol, float] | None = None,
-        frame: sympy.ImmutableMatrix | None = None,
+        frame: Frame = None,
     ) -> None:
         self.manifold = manifold
         self.variables = tuple(variables)
@@ -175,7 +175,7 @@ class Formula:
 
     def bounds(self, dtype: type) -> Bounds:
         if dtype not in self._bounds:
-            attempts = (self._bound(self.manifold.cover(count), dtype) for count in _COVER_SIZES)
+            attempts = (self._bound(self._ranges(count), dtype) for count in _COVER_SIZES)
             finite = next((b for b in attempts if np.isfinite([*b.size, *b.rounding]).all()), None)
             if finite is None:
                 shown = ", ".join(str(entry.evalf(6)) for entry in self.expressions)
@@ -186,13 +186,39 @@ class Formula:
             self._bounds[dtype] = finite
         return self._bounds[dtype]
 
-    def _bound(self, cells: Ball, dtype: type) -> Bounds:
+    def _ranges(self, count: int) -> list[Any]:
+        cells = self.manifold.cover(count)
+        return [cells[:, axis] for axis in range(len(self.variables))]
+
+    def _range(self, constant: sympy.Expr, dtype: type) -> Any:
+        return self._constant(constant, Ball)[0]
+
+    def _bound(self, ranges: list[Any], dtype: type) -> Bounds:
         unit = roundoff(dtype)
-        program, constants = self.compiled(HIGHEST_BOUNDED_ORDER, Ball)
-        inputs = [Rounded(cells[:, axis], 0.0, unit) for axis in range(len(self.variables))]
-        errors = [self._constant(constant, dtype)[1] for constant in program.constants]
-        rounded = [Rounded(ball, error, unit) for ball, error in zip(constants, errors, strict=True)]
+        program = _program(self.variables, self.expressions, HIGHEST_BOUNDED_ORDER, self._frame)
+        inputs = [Rounded(each, 0.0, unit) for each in ranges]
+        rounded = [
+            Rounded(self._range(c, dtype), self._constant(c, dtype)[1], unit) for c in program.constants
+        ]
         with np.errstate(all="ignore"):
             groups = self._by_order(program.run(inputs, rounded, Rounded.apply), HIGHEST_BOUNDED_ORDER)
             size = [_largest_norm([entry.exact.magnitude for entry in group]) for group in groups]
             return Bounds(size, [_largest_norm([entry.error for entry in group]) for group in groups])
+
+    def __str__(self) -> str:
+        exact = {symbol: sympy.Rational(value) for symbol, value in self.parameters.items()}
+        together = sympy.Tuple(*self.expressions).replace(Grouped, lambda x: x).xreplace(exact)
+        long = [number for number in together.atoms(sympy.Rational) if number.q > 2**32]
+        shown = together.xreplace({number: sympy.Float(number, 15) for number in long})
+        return sympy.sstr(shown if len(shown) > 1 else shown[0], full_prec=False)
+
+
+class WaveFormula(Formula):
+    """Sums and products of angles, sines and cosines. These are bounded on a torus without a cover."""
+
+    def _ranges(self, count: int) -> list[Any]:
+        return [Magnitude(3.2)] * len(self.variables)
+
+    def _range(self, constant: sympy.Expr, dtype: type) -> Any:
+        number, error = self._constant(constant, dtype)
+        return Magnitude((abs(float(number)) + error) * SLACK)

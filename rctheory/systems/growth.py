@@ -16,6 +16,8 @@ from rctheory.systems.manifolds import Space
 from rctheory.validation import Array
 
 _MOST_ITERATES = 48
+ORBIT_MARGIN = 1e-9
+"""Far more than one step of a computed orbit loses outside its formula, in reducing angles."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,8 @@ class Growth:
     """At least sup‖Dψᵏ‖, for k = 1, 2, …."""
     majorant: Array | None = None
     """At least sup|Dψ|, entry by entry. For a triangular map its powers grow far slower than its norm."""
+    distortion: float = 1.0
+    """If the majorant is that of h⁻¹∘ψ∘h instead, at least sup‖Dh‖·sup‖Dh⁻¹‖."""
 
     @classmethod
     def from_slopes(cls, slopes: Array) -> Growth:
@@ -40,7 +44,7 @@ class Growth:
         norms = list(one_step.norms)
         cells, product = manifold.cover(2**12), Ball(np.eye(manifold.coordinates))
         # The margin holds every orbit that float64 can compute in place of the true one.
-        margin = Ball(0.0, 1e-9 + 2 * psi.bounds(np.float64).rounding[0])
+        margin = Ball(0.0, ORBIT_MARGIN + 2 * psi.bounds(np.float64).rounding[0])
         for k in range(1, _MOST_ITERATES + 1):
             cells, step = psi.jet(cells, 1)
             cells, product = cells + margin, step @ product
@@ -82,7 +86,7 @@ class Growth:
         while moduli_norms(step) > 1:
             powers = np.concatenate([powers, inflated(powers @ step, 2 * len(step))])
             step = inflated(step @ step, 2 * len(step))
-        return float(moduli_norms(powers).max())
+        return float(moduli_norms(powers).max()) * self.distortion * SLACK
 
 
 def _best_stride(norms: tuple[float, ...] | list[float]) -> int:

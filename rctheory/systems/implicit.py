@@ -16,9 +16,9 @@ from rctheory.numerics.running_error import roundoff
 from rctheory.numerics.soundness import SLACK
 from rctheory.systems.formula import Apply, Bounds, Formula
 from rctheory.systems.growth import Growth
+from rctheory.systems.program import Frame
 from rctheory.validation import Array
 
-_STARTS = 2**14
 _NEWTON_STEPS = 200
 _TOO_SINGULAR = "the map is too nearly singular for Newton's method to invert it"
 
@@ -26,12 +26,20 @@ _TOO_SINGULAR = "the map is too nearly singular for Newton's method to invert it
 class ImplicitInverse:
     """ψ = φ⁻¹, modulo 2π: values by Newton's method, derivatives by the inverse function theorem."""
 
-    def __init__(self, phi: Formula) -> None:
+    def __init__(self, phi: Formula, starts: int = 2**14) -> None:
         self._phi, self._manifold = phi, phi.manifold
-        jacobian = sympy.Matrix(phi.expressions).jacobian(phi.variables)
-        frame = sympy.ImmutableMatrix(jacobian.adjugate("berkowitz") / jacobian.det("berkowitz"))
-        # Differentiating x along the columns of Dφ(x)⁻¹ gives the derivatives of ψ at φ(x).
-        self._at_preimage = Formula(phi.manifold, phi.variables, phi.variables, frame=frame)
+        self._start_count = starts
+
+    @cached_property
+    def _at_preimage(self) -> Formula:
+        """Differentiating x along the columns of Dφ(x)⁻¹ gives the derivatives of ψ at φ(x)."""
+        phi = self._phi
+        frame: Frame = phi.expressions
+        if not phi.parameters:
+            # SymPy is slow, but with plain numbers it cancels terms of the determinant, which tightens enclosures.
+            jacobian = sympy.Matrix(phi.expressions).jacobian(phi.variables)
+            frame = sympy.ImmutableMatrix(jacobian.adjugate("berkowitz") / jacobian.det("berkowitz"))
+        return Formula(phi.manifold, phi.variables, phi.variables, phi.parameters, frame)
 
     @property
     def slopes(self) -> Array:
@@ -68,13 +76,13 @@ class ImplicitInverse:
     def _starts(self) -> tuple[Array, Any]:
         from scipy.spatial import KDTree
 
-        points = self._manifold.grid(_STARTS)
+        points = self._manifold.grid(self._start_count)
         return points, KDTree(_turns(self._phi.jet(points, 0)[0]), boxsize=1)
 
     @cached_property
     def _guesses(self) -> Array:
         starts, images = self._starts
-        return starts[images.query(_turns(self._manifold.grid(_STARTS // 4)))[1]]
+        return starts[images.query(_turns(self._manifold.grid(self._start_count // 4)))[1]]
 
     def _solve(self, targets: NDArray) -> NDArray:
         wrap, tolerance = self._manifold.wrap, 2 * self._residual_error(targets.dtype.type)

@@ -12,8 +12,10 @@ from typing import Any
 from rctheory.systems import catalogue
 from rctheory.systems.boxes import from_trace
 from rctheory.systems.custom import FormulaObservation, coordinate_observation
+from rctheory.systems.generation import GENERATED, generated
 from rctheory.systems.manifolds import Box
 from rctheory.systems.observations import Observation, PolynomialObservation, TrigObservation
+from rctheory.systems.recipes import Recipe
 from rctheory.systems.system import System
 from rctheory.systems.torus_maps import from_expressions, from_formula
 from rctheory.systems.tracing import MAX_COORDINATES, MAX_DIMENSION, from_tree, name_for, trace_of
@@ -24,7 +26,7 @@ def load(spec: str) -> System:
     """A name from the catalogue, or ``module:name`` for a ``System`` or a map in the user's own code."""
     if ":" not in spec:
         return catalogue.get(spec)
-    found = _attribute(spec)
+    found = load_attribute(spec)
     return found if isinstance(found, System) else from_formula(found)
 
 
@@ -36,11 +38,12 @@ def load_observation(spec: str) -> Observation:
     """
     if ":" not in spec:
         return coordinate_observation([name.strip().lower() for name in spec.split(",")])
-    found = _attribute(spec)
+    found = load_attribute(spec)
     return found if isinstance(found, Observation) else FormulaObservation(found)
 
 
-def _attribute(spec: str) -> Any:
+def load_attribute(spec: str) -> Any:
+    """What ``module:name`` or ``file.py:name`` names. This runs the user's code."""
     module, _, name = spec.rpartition(":")
     if not module:
         raise ValueError(f"expected module:name or file.py:name, not {spec!r}")
@@ -61,6 +64,8 @@ def from_dict(data: Mapping[str, Any]) -> System:
     """The inverse of ``System.to_dict``."""
     try:
         if "parameters" in data and "forward" not in data:
+            if data["name"] == GENERATED:
+                return generated(Recipe.from_dict(data["parameters"]))
             return catalogue.get(data["name"], **data["parameters"])
         name, trees = name_for(None, data["name"]), data["field" if "field" in data else "forward"]
         most = MAX_COORDINATES if "region" in data else MAX_DIMENSION

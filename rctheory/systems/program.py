@@ -27,6 +27,7 @@ FUNCTIONS = {
 }
 _NAMES = {function: name for name, function in FUNCTIONS.items()}
 _Step = tuple[str, int, int]
+Frame = sympy.ImmutableMatrix | tuple[sympy.Expr, ...] | None
 _PRECISIONS = (160, 640, 2560)
 
 
@@ -82,7 +83,8 @@ class Program:
     """The steps that evaluate ``expressions`` and their derivatives up to ``order``, each step once.
 
     Derivatives are taken on the steps, where their size grows far slower than it does on the expressions.
-    With a ``frame``, they are along its columns instead of along the variables.
+    With a ``frame``, they are along its columns instead of along the variables. A tuple of expressions stands
+    for the inverse of their Jacobian.
     """
 
     def __init__(
@@ -90,7 +92,7 @@ class Program:
         variables: Sequence[sympy.Symbol],
         expressions: Sequence[sympy.Expr],
         order: int = 0,
-        frame: sympy.ImmutableMatrix | None = None,
+        frame: Frame = None,
     ) -> None:
         self._variables = tuple(variables)
         self._steps: list[_Step] = [("input", axis, 0) for axis in range(len(variables))]
@@ -100,7 +102,11 @@ class Program:
         self._closed_forms: dict[int, sympy.Expr] = {}
         self._partials: dict[tuple[int, int], int] = {}
         self._zero, self._one = self._slot(sympy.S.Zero), self._slot(sympy.S.One)
-        self._frame = sympy.eye(len(variables)) if frame is None else frame
+        if isinstance(frame, tuple):
+            self._columns = self._inverse_jacobian(frame)
+        else:
+            matrix = sympy.eye(len(variables)) if frame is None else frame
+            self._columns = [list(map(self._slot, column)) for column in matrix.T.tolist()]
         self.outputs = [
             reduce(self._along, sorted(axes), self._slot(expression))
             for k in range(order + 1)
@@ -200,8 +206,23 @@ class Program:
             return self._emit("square", self._power(base, exponent / 2))
         return self._multiply(self._slot(base), self._power(base, exponent - 1))
 
+    def _inverse_jacobian(self, expressions: Sequence[sympy.Expr]) -> list[list[int]]:
+        """Its columns, by Cramer's rule."""
+        axes = range(len(expressions))
+        rows = [[self._partial(self._slot(entry), axis) for axis in axes] for entry in expressions]
+        scale = self._emit("reciprocal", self._determinant(rows))
+        return [[self._multiply(self._cofactor(rows, i, j), scale) for j in axes] for i in axes]
+
+    def _determinant(self, rows: list[list[int]]) -> int:
+        terms = [self._multiply(row[0], self._cofactor(rows, i, 0)) for i, row in enumerate(rows)]
+        return reduce(self._add, terms) if terms else self._one
+
+    def _cofactor(self, rows: list[list[int]], i: int, j: int) -> int:
+        minor = self._determinant([row[:j] + row[j + 1 :] for row in rows[:i] + rows[i + 1 :]])
+        return self._multiply(self._slot(sympy.S((-1) ** (i + j))), minor)
+
     def _along(self, slot: int, column: int) -> int:
-        weights = map(self._slot, self._frame[:, column])
+        weights = self._columns[column]
         terms = [
             self._multiply(w, self._partial(slot, axis)) for axis, w in enumerate(weights) if w != self._zero
         ]

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Generic, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rctheory.systems.formula import ForwardMap, SmoothMap
+from rctheory.systems.flows import RungeKutta
+from rctheory.systems.formula import Formula, ForwardMap, SmoothMap
 from rctheory.systems.growth import Growth
 from rctheory.systems.manifolds import Box, Space
+from rctheory.systems.tracing import VARIABLES
 from rctheory.validation import MAX_SERIES_LENGTH, Array, Seed, T, whole_number
 
 Census = Literal["complete", "infinite", "partial"]
@@ -78,7 +82,16 @@ class System:
     time_step: float | None = None
 
     def __repr__(self) -> str:
-        return f"System(name={self.name!r})"
+        return f"System({self.name}: {self.formula})"
+
+    @cached_property
+    def formula(self) -> str:
+        """The map or the field, as text. It is ψ where only that has a closed form."""
+        if isinstance(flow := self.phi, RungeKutta):
+            point = ", ".join(map(str, flow.field.variables))
+            return f"({point})′ = {flow.field}, for a time {flow.step:g} in {flow.substeps} steps of RK4"
+        letter, known = ("φ", self.phi) if isinstance(self.phi, Formula) else ("ψ", self.psi)
+        return f"{letter}({', '.join(map(str, VARIABLES[: self.manifold.coordinates]))}) = {known}"
 
     def require_inverse(self, purpose: str) -> None:
         """Refuse a system in a box, for work that follows orbits backwards."""
@@ -182,4 +195,4 @@ class System:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data from which ``systems.from_dict`` rebuilds this system exactly."""
-        return dict(self.recipe)
+        return deepcopy(dict(self.recipe))
