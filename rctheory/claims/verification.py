@@ -98,9 +98,9 @@ def _registry() -> Any:
 
 def _claim(given: Claim | str) -> Claim:
     if isinstance(given, str) and ":" in given:
-        from rctheory.systems.loading import _attribute
+        from rctheory.systems.loading import load_attribute
 
-        if not isinstance(found := _attribute(given), Claim):
+        if not isinstance(found := load_attribute(given), Claim):
             raise ValueError(f"{given} must be an rc.Claim, not a {type(found).__name__}")
         return dataclasses.replace(found, source=given)
     if isinstance(given, str):
