@@ -1,35 +1,36 @@
-"""Whether a reservoir keeps the points of an attractor apart."""
+"""Whether a reservoir's states along a trajectory determine the point of the attractor."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rctheory.embedding.double_points import Pairs, return_gaps, worst_pairs
-from rctheory.embedding.sampled_map import SampledMap, interpolate, interpolation_error, norm
+from rctheory.embedding.dependence import Disagreement, disagreement
+from rctheory.embedding.folds import Pairs, Twins, are_told_apart, twins, worst_pairs
+from rctheory.embedding.patches import Approach, across_visits, along_flow, closest_approach
+from rctheory.embedding.sampled_map import FAR, Indices, SampledMap, norm, standardised
 from rctheory.validation import MAX_SERIES_LENGTH, MAX_SIZE, Array, real_array, whole_number
 from rctheory.verdict import Basis, Outcome, Verdict
 
-FOLDED, SEPARATED = 0.02, 0.025
-"""A margin below the first can fail, and one above the second can hold."""
 _FEWEST_SAMPLES = 20
 # In standard deviations: about twenty turns around an attractor.
 _LEAST_TRAVEL = 120
-_PERIODIC = 2e-4
-_ROUNDING = 1e-7
+# Pairs with a larger ratio are kept apart about as well as any. The second figure is for a pinch.
+_SEPARATED, _SEPARATED_IN_A_PINCH = 0.4, 0.025
+_RARE, _PERIODIC, _ROUNDING = 0.05, 3e-4, 1e-12
 _LONGER = "use a longer trajectory, in time order"
 
 
-def check_injectivity(points: ArrayLike, images: ArrayLike) -> Verdict:
+def check_injectivity(points: ArrayLike, images: ArrayLike, *, synchronized: bool = False) -> Verdict:
     """Hunt for distinct ``points`` (T, d) of a trajectory, in time order, whose ``images`` (T, N) coincide.
 
-    The images are whitened, without rounding noise and the start-up transient. The margin is the least
-    image distance over point distance, among points at least a quarter of a standard deviation apart,
-    relative to the same ratio along the trajectory there. The worst pairs are refined between samples.
+    Points are distinct from a quarter of a standard deviation apart. The check fails, with such a pair as
+    witness, if a whole region lies over another however densely it is sampled, or if polynomial models of the
+    map around the two points confirm that their images meet. It also fails if the images are not a function of
+    the point; pass ``synchronized=True`` if you know that they are. It holds if every close pair is shown to
+    be apart, and is otherwise undecided. Give angles as cosine and sine.
 
-    The check fails, with the pair as witness, if the margin is below 0.02 and the two images are as close
-    as the samples can resolve. It holds if the trajectory comes back to the same places closely enough that
-    a fold would have shown, and none did. Otherwise it is undecided. Give angles as cosine and sine.
+    The margin is the least image distance over point distance, relative to the same ratio along the trajectory.
 
     >>> angle = np.arange(500) / 20
     >>> circle = np.c_[np.cos(angle), np.sin(angle)]
@@ -44,62 +45,160 @@ def check_injectivity(points: ArrayLike, images: ArrayLike) -> Verdict:
         raise ValueError(f"images must have one row for each of the {len(points)} points, not {len(images)}")
     if len(points) < _FEWEST_SAMPLES:
         return _verdict(None, f"{len(points)} samples are too few", advice=_LONGER)
-    sampled = SampledMap.of(points, images)
-    if np.ptp(sampled.points, axis=0).max(initial=0) < 1:
+    scaled = standardised(points)
+    if np.ptp(scaled[len(scaled) // 10 :], axis=0).max(initial=0) < 1:
         return _verdict(None, "the points come to rest", advice="use a trajectory that keeps moving")
-    pairs = worst_pairs(sampled)
-    margin = float(pairs.ratio.min())
-    folds = (pairs.ratio < FOLDED) & (pairs.gap <= _resolution(sampled, pairs))
-    if not folds.any():
-        return _judge_coverage(sampled, margin)
-    witness = _witness(points, images, sampled, pairs, int(np.where(folds, pairs.ratio, np.inf).argmin()))
-    reason = (
-        f"the points near rows {witness['rows'][0]} and {witness['rows'][1]} are {witness['distance']:.2g} "
-        f"standard deviations apart, but their whitened images only {witness['gap']:.1g}"
-    )
-    advice = "use more states, or an observation that tells these points apart"
-    return _verdict(False, reason, margin, witness, advice)
+    judge = _Judge(SampledMap.of(scaled, images), points)
+    found = None if synchronized else disagreement(judge.sampled)
+    return judge.no_function(found) if found else judge.folds()
 
 
-def _judge_coverage(sampled: SampledMap, margin: float) -> Verdict:
-    """No fold was found, which counts only if the samples were dense enough to show one."""
-    rows = np.linspace(0, len(sampled.points) - 1, 100).astype(int)
-    gaps = np.sort(return_gaps(sampled, rows) / sampled.passage(rows)[2])
-    is_whole = sampled.is_closed or gaps[50] < (_PERIODIC if sampled.is_flow else _ROUNDING)
-    if not is_whole and norm(np.diff(sampled.points, axis=0)).sum() < _LEAST_TRAVEL:
-        return _verdict(None, "the trajectory is too short to cover an attractor", margin, advice=_LONGER)
-    if not is_whole and margin < max(SEPARATED, gaps[25]):
-        reason = (
-            f"distinct points come within a margin of {margin:.2g}, too close for these samples to resolve"
+class _Judge:
+    def __init__(self, sampled: SampledMap, points: Array) -> None:
+        self.sampled, self._points = sampled, points[sampled.skipped :]
+        # Sets of dimension D miss each other in more than 2D directions. A rough map can raise D.
+        self._ample = max(20, 8 * sampled.points.shape[1])
+
+    def no_function(self, found: Disagreement) -> Verdict:
+        evidence = (
+            f"where the trajectory returns to within {found.distance:.1g} standard deviations ({found.count} times), "
+            f"the states stay {found.gap:.0%} as far apart as those of unrelated points"
         )
-        return _verdict(None, reason, margin, advice=f"{_LONGER}, more states or a smaller spectral radius")
-    reason = (
-        f"no two distinct points among {len(sampled.points):,} share an image; the margin is {margin:.2g}"
-    )
-    return _verdict(True, reason, margin)
+        advice = "check that the rows match, and that the reservoir synchronizes: lower its spectral radius"
+        if not found.is_certain:
+            return _verdict(None, f"the states may not be a function of the point: {evidence}", advice=advice)
+        witness = self._witness("not a function", self._at_rows(found.rows))
+        return _verdict(
+            False, f"the states are not a function of the point: {evidence}", None, witness, advice
+        )
+
+    def folds(self) -> Verdict:
+        sampled = self.sampled
+        pairs = worst_pairs(sampled)
+        margin = float(pairs.ratio.min(initial=np.inf))
+        for pair in pairs.rows:
+            if np.allclose(*sampled.images[pair], rtol=_ROUNDING, atol=0):
+                return self._fold(self._at_rows(pair), margin, "are equal")
+        if (
+            not sampled.is_flow
+            and np.quantile(norm(np.subtract(*sampled.points[sampled.returns])), 0.9) < 1e-9
+        ):
+            # A cycle has no points but those that were sampled.
+            return self._holds(margin)
+        is_curve = sampled.is_closed or (sampled.is_flow and _retraces_itself(sampled))
+        is_long = is_curve or norm(np.diff(sampled.points, axis=0)).sum() >= _LEAST_TRAVEL
+        overlap = twins(sampled) if margin < _SEPARATED and is_long and not is_curve else None
+        if overlap and overlap.persist and (verdict := self._overlap(overlap, pairs)) is not None:
+            return verdict
+        unresolved = False
+        for pair, ratio, stretch, is_pinched in zip(*pairs, strict=True):
+            if ratio > (_SEPARATED_IN_A_PINCH if is_pinched else _SEPARATED):
+                continue
+            found = self._approach(pair, is_curve)
+            if found:
+                margin = min(margin, found.gap / float(stretch * norm(np.subtract(*found.points))))
+            if found and found.finding == "meet":
+                return self._fold(found, margin, "meet between the samples")
+            if not found or found.finding == "unresolved":
+                unresolved |= not (self._is_one_place(pair, found) or are_told_apart(sampled, pair))
+        if not is_long:
+            return _verdict(None, "the trajectory is too short to cover an attractor", margin, advice=_LONGER)
+        if unresolved and overlap and overlap.share < _RARE and sampled.matrix.shape[1] >= self._ample:
+            doubt = (
+                ". A few pairs are closer than the samples resolve, but so many states do not cross by chance"
+            )
+            return self._holds(margin, doubt)
+        if unresolved or (overlap and overlap.persist):
+            reason = f"distinct points come within a margin of {margin:.2g}, too close for these samples to resolve"
+            return _verdict(
+                None, reason, margin, advice=f"{_LONGER}, more states or a smaller spectral radius"
+            )
+        return self._holds(margin)
+
+    def _approach(self, pair: Indices, is_curve: bool) -> Approach | None:
+        """A curve is followed in time. Two strands that miss each other may still lie on sheets that cross."""
+        if is_curve or (self.sampled.is_flow and self.sampled.matrix.shape[1] <= 2):
+            found = closest_approach(self.sampled, along_flow, pair)
+            if is_curve or (found and found.finding == "meet"):
+                return found
+        return closest_approach(self.sampled, across_visits, pair)
+
+    def _is_one_place(self, pair: Indices, found: Approach | None) -> bool:
+        """Where samples are sparse, points count as distinct only from further apart."""
+        points = self.sampled.points
+        reach = norm(np.ptp(points[found.rows[0]], axis=0)) / 2 if found else np.inf
+        return bool(norm(np.subtract(*points[pair])) < min(reach, 3 * FAR))
+
+    def _overlap(self, overlap: Twins, pairs: Pairs) -> Verdict | None:
+        """The failure, unless models of the two regions, which see between the samples, find them apart."""
+        tried = overlap.rows[:6]
+        apart = 0
+        for pair in tried:
+            found = self._approach(pair, is_curve=False)
+            if found and found.finding == "meet":
+                return self._fold(found, 0.0, "meet between the samples")
+            apart += bool(found and found.finding == "apart")
+        if apart > 4:
+            return None
+        evidence = (
+            f"are as close as the samples allow. For {overlap.share:.0%} of the points the nearest state is that of "
+            "a distant point, and more samples only bring it closer"
+        )
+        return self._fold(self._at_rows(overlap.rows[0]), float(pairs.ratio.min()), evidence)
+
+    def _holds(self, margin: float, doubt: str = "") -> Verdict:
+        reason = f"no two distinct points among {len(self.sampled.points):,} share an image"
+        return _verdict(True, f"{reason}; the margin is {margin:.2g}{doubt}", margin)
+
+    def _fold(self, found: Approach, margin: float, evidence: str) -> Verdict:
+        witness, resolved = self._witness("fold", found), self.sampled.matrix.shape[1]
+        reason = (
+            f"the points near rows {witness['rows'][0]} and {witness['rows'][1]} are {witness['distance']:.2g} "
+            f"standard deviations apart, but their images {evidence}"
+        )
+        if resolved <= 2 * self.sampled.points.shape[1] and self.sampled.has_lost_directions:
+            reason = f"in the {resolved} directions that float64 resolves, {reason}"
+            return _verdict(
+                None, reason, margin, witness, "use a better conditioned reservoir, or a longer step"
+            )
+        return _verdict(
+            False, reason, margin, witness, "use more states, or an observation that tells these points apart"
+        )
+
+    def _at_rows(self, pair: Indices) -> Approach:
+        gap = float(norm(np.subtract(*self.sampled.view[pair])))
+        return Approach("meet", pair, self.sampled.points[pair], list(pair[:, None]), [np.ones(1)] * 2, gap)
+
+    def _witness(self, kind: str, found: Approach) -> dict[str, Any]:
+        order = np.argsort(found.times)
+        times = found.times[order] + self.sampled.skipped
+        points, images = (
+            np.array([found.weights[end] @ samples[found.rows[end]] for end in order])
+            for samples in (self._points, self.sampled.images)
+        )
+        return {
+            "kind": kind,
+            "rows": times.round().astype(int).tolist(),
+            "times": times,
+            "points": points,
+            "images": images,
+            "distance": float(norm(np.subtract(*found.points))),
+            "gap": found.gap,
+        }
 
 
-def _resolution(sampled: SampledMap, pairs: Pairs) -> Array:
-    """The image distance below which the samples cannot tell each pair from one point."""
-    returns = 0.0 if sampled.is_closed else return_gaps(sampled, pairs.times[0].round().astype(int))
-    if not sampled.is_flow:
-        # Nothing is known between the samples of a map, unless they repeat and so are all there is.
-        return np.where(np.less(returns, _ROUNDING), _ROUNDING, np.inf)
-    return np.maximum(
-        returns, _ROUNDING + sum(interpolation_error(sampled.images, end) for end in pairs.times)
-    )
-
-
-def _witness(points: Array, images: Array, sampled: SampledMap, pairs: Pairs, index: int) -> dict[str, Any]:
-    times = np.sort(pairs.times[:, index]) + sampled.skipped
-    return {
-        "rows": times.round().astype(int).tolist(),
-        "times": times,
-        "points": interpolate(points, times)[0],
-        "images": interpolate(images, times)[0],
-        "distance": float(pairs.distance[index]),
-        "gap": float(pairs.gap[index]),
-    }
+def _retraces_itself(sampled: SampledMap) -> bool:
+    """Whether the flow is periodic: its later points lie on the curve through its earlier ones."""
+    points = sampled.points
+    later, earlier = sampled.returns[:, :: max(sampled.returns.shape[1] // 9, 1)]
+    misses = []
+    for target, row in zip(points[later], earlier, strict=True):
+        patch, place = along_flow(sampled, row), np.zeros(1)
+        for _ in range(3):
+            values, slopes, _ = (part[: len(target)] for part in patch.at(place))
+            place = np.clip(place + np.linalg.lstsq(slopes, target - values)[0], -1, 1)
+        misses.append(norm(patch.at(place)[0][: len(target)] - target))
+    return bool(np.median(misses) < _PERIODIC)
 
 
 def _verdict(

@@ -1,16 +1,8 @@
 import numpy as np
 import pytest
 
-from rctheory.embedding.double_points import return_gaps
 from rctheory.embedding.injectivity import check_injectivity
-from rctheory.embedding.sampled_map import (
-    SampledMap,
-    interpolate,
-    interpolation_error,
-    standardised,
-    transient,
-    whitened,
-)
+from rctheory.embedding.sampled_map import standardised, transient
 from rctheory.reservoirs import LinearReservoir
 from rctheory.reservoirs.tanh import TanhReservoir
 from rctheory.systems.attractors import henon, lorenz
@@ -129,10 +121,60 @@ def test_too_little_data_is_undecided(attractor, rows, reason):
     assert reason in verdict.reason
 
 
-def test_images_that_never_recur_are_undecided():
-    verdict = check_injectivity(henon(300), np.random.default_rng(0).normal(size=(300, 30)))
-    assert verdict.outcome == "undecided"
-    assert "resolve" in verdict.reason
+@pytest.mark.parametrize("width", [1, 30])
+def test_white_noise_is_no_function_of_the_point(attractor, width):
+    for points in (henon(2000), attractor):
+        noise = np.random.default_rng(0).normal(size=(len(points), width))
+        verdict = check_injectivity(points, noise)
+        assert (verdict.outcome, verdict.witness["kind"]) == ("fails", "not a function")
+        assert "not a function of the point" in verdict.reason
+        assert verdict.witness["distance"] < 0.2
+
+
+def test_a_chaotic_reservoir_is_no_function_but_a_rough_synchronization_is():
+    points = henon(4000, discard=50)
+    chaotic = TanhReservoir.random(100, spectral_radius=3, input_scale=0.3, rng=0).drive(points[:, 0])
+    assert "not a function" in check_injectivity(points, chaotic).reason
+    assert "function" not in check_injectivity(points, chaotic, synchronized=True).reason
+    # Its Hölder exponent is 0.006: close points have states nearly as far apart as any.
+    slow = LinearReservoir.haar(50, spectral_radius=0.99, rng=0).drive(points[:, 0])
+    assert "function" not in check_injectivity(points, slow).reason
+
+
+@pytest.mark.parametrize("radius", [0.1, 0.5, 0.9])
+def test_henon_through_x_holds(radius):
+    points = henon(5000, discard=50)
+    for reservoir in (
+        LinearReservoir.random(20, spectral_radius=radius, rng=0),
+        TanhReservoir.random(100, spectral_radius=radius, bias_scale=0.2, rng=0),
+    ):
+        assert check_injectivity(points, reservoir.drive(points[:, 0])).outcome == "holds"
+
+
+@pytest.mark.parametrize("samples", [20_000, 100_000])
+def test_a_near_miss_on_the_torus_holds_and_the_crossing_fails(samples):
+    """The first four coordinates are equal only at (±π/2, y), and the fifth is then equal only at y = 1."""
+    x, y = (np.arange(samples)[:, None] * np.sqrt([1, 2])).T
+    points = np.c_[circle(x), circle(y)]
+    for miss, expected in [(1e-3, "holds"), (0, "fails")]:
+        fifth = np.sin(x) * (1 - np.cos(y - 1) + miss) + np.cos(2 * x + y)
+        verdict = check_injectivity(points, np.c_[np.cos(x), np.sin(2 * x), circle(y), fifth])
+        assert verdict.outcome == expected
+    np.testing.assert_allclose(verdict.witness["points"][:, 2:], circle(np.ones(2)), atol=0.01)
+
+
+def test_two_sheets_closer_than_the_samples_are_no_overlap():
+    angle = np.arange(1500.0)
+    for miss, expected in [(1e-4, "holds"), (0, "fails")]:
+        images = np.c_[
+            circle(2 * angle) * (1 + miss * np.cos(angle))[:, None], np.cos(4 * angle) + miss * np.sin(angle)
+        ]
+        assert check_injectivity(circle(angle), images).outcome == expected
+
+
+def test_a_fold_in_the_few_directions_that_float64_resolves_is_undecided(attractor):
+    states = LinearReservoir.random(7, spectral_radius=1e-4, rng=0).drive(attractor[:, 2])
+    assert "float64" in check_injectivity(attractor, states).reason
 
 
 @pytest.mark.parametrize(
@@ -149,57 +191,16 @@ def test_bad_arguments(points, images, message):
         check_injectivity(points, images)
 
 
-def test_interpolation_is_exact_for_cubics_and_knows_its_error():
-    cubic, rows, times = np.polynomial.Polynomial([1, -2, 3, 0.5]), np.arange(9.0), np.array([0, 0.3, 4.6, 8])
-    position, velocity = interpolate(cubic(rows)[:, None], times)
-    np.testing.assert_allclose([position[:, 0], velocity[:, 0]], [cubic(times), cubic.deriv()(times)])
-    quartic = rows[:, None] ** 4
-    assert interpolation_error(quartic, times) == pytest.approx(2.4)
-    assert interpolate(quartic, np.array([4.5]))[0] == pytest.approx(4.5**4 - 9 / 16)
-
-
-def test_passage_on_a_line():
-    line = np.arange(40.0)[:, None] / 10
-    sampled = SampledMap(line, np.where(line < 2, 3 * line, 5 * line - 4), 0, True, False)
-    arrives, leaves, stretch = sampled.passage(np.array([0, 20, 39]))
-    assert (arrives.tolist(), leaves.tolist()) == ([0, 17, 36], [3, 23, 39])
-    assert stretch == pytest.approx([3, 3, 5])
-
-
-def test_return_gaps_measure_the_pitch_of_a_spiral():
-    angle = np.arange(400) / 10
-    spiral = circle(angle) * (1 + angle / (200 * np.pi))[:, None]
-    gaps = return_gaps(SampledMap(spiral, 2 * spiral, 0, True, False), np.array([5, 200]))
-    assert gaps == pytest.approx(0.02, rel=1e-2)
-    assert return_gaps(SampledMap(spiral[:40], spiral[:40], 0, True, False), np.array([20])) == np.inf
-
-
 def test_the_transient_ends_after_the_last_outlier():
-    white = np.ones((1000, 1))
-    assert transient(white, 100) == 20
-    white[[60, 70]] = [[1.6], [1.4]]
-    assert transient(white, 100) == 61
-
-
-def test_only_faint_rough_directions_of_a_flow_are_dropped():
-    wave, noise = np.sin(np.arange(500) / 9), np.random.default_rng(0).normal(size=500)
-    widths = [
-        whitened(np.c_[wave, wave + size * noise], 0, smooth=smooth).shape[1]
-        for size, smooth in [(1e-5, True), (1e-5, False), (1e-2, True), (1e-11, False)]
-    ]
-    assert widths == [1, 2, 2, 1]
+    early, late = np.ones(100), np.ones(900)
+    assert transient(early, late) == 20
+    early[[60, 70]] = 1.6, 1.4
+    assert transient(early, late) == 61
 
 
 def test_each_coordinate_is_standardised_by_itself():
     samples = standardised(np.random.default_rng(0).normal([5, -3], [1, 100], (50, 2)))
     np.testing.assert_allclose([samples.mean(axis=0), samples.std(axis=0)], [[0, 0], [1, 1]], atol=1e-12)
-
-
-def test_the_rounding_of_float32_is_not_a_direction():
-    images = np.random.default_rng(0).normal(size=(30_000, 1)) * [1, np.pi]
-    white, again = (whitened(images.astype(np.float32).astype(float), 0, smooth=False) for _ in range(2))
-    assert white.shape[1] == 1
-    assert (white == again).all()
 
 
 def test_the_reason_says_what_was_found(attractor):
