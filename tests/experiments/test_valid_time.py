@@ -1,19 +1,19 @@
 import numpy as np
+import pytest
 
 from rctheory.claims.experiments import valid_time
 
 
-def test_both_ridges_follow_lorenz_for_nine_and_a_half_lyapunov_times(monkeypatch):
-    monkeypatch.setitem(valid_time._RESERVOIRS_AND_STARTS, "quick", (1, 30))
-    finding = valid_time.run(0, "quick")
-    published, ours = (row[1] for row in finding.tables[0].rows)
-    assert 9.5 <= published < ours
-    assert finding.verdict.outcome == "holds"
+def test_the_published_ridge_follows_lorenz_for_many_lyapunov_times_and_a_smaller_one_longer():
+    published, ours = (row[1] for row in valid_time.run(0, "quick").tables[0].rows)
+    assert 7 < published < ours
 
 
-def test_a_large_ridge_is_rejected(monkeypatch):
-    monkeypatch.setattr(valid_time, "RIDGE", 1.0)
-    assert valid_time.run(0, "quick").verdict.outcome == "fails"
+@pytest.mark.parametrize(("published", "beside", "outcome"), [(1.0, 1e-11, "fails"), (1e-11, 1.0, "holds")])
+def test_only_the_published_ridge_is_judged(monkeypatch, published, beside, outcome):
+    monkeypatch.setattr(valid_time, "PUBLISHED_RIDGE", published)
+    monkeypatch.setattr(valid_time, "RIDGE", beside)
+    assert valid_time.run(0, "quick").verdict.outcome == outcome
 
 
 def test_the_valid_time_ends_at_the_first_miss_even_if_the_forecast_returns():

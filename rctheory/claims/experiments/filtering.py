@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from rctheory.campaign.evidence import Effort, Evidence, Figure, Panel, Table
+from rctheory.campaign.study import Study
 from rctheory.claims.experiments.common import at_most, curve, lorenz_run
 from rctheory.reservoirs.linear import LinearReservoir
 from rctheory.validation import Array
@@ -14,7 +15,7 @@ LIMIT = 0.065
 NOISE_VARIANCE = 0.25
 DRAWS = 20
 TRAINING, HELD_OUT = slice(1000, 11_000), slice(11_000, 21_000)
-JUDGED = "500 Fourier features"
+_EPOCHS = {"quick": 20, "default": 100, "thorough": 500}
 _LAGS = range(0, 40, 2)
 
 
@@ -23,42 +24,46 @@ def run(seed: int, effort: Effort) -> Evidence:
     clean = lorenz_run(HELD_OUT.stop + 1, rng)[:, 0]
     noisy, target = clean[:-1] + rng.normal(0, NOISE_VARIANCE**0.5, len(clean) - 1), clean[1:]
     reservoirs = [LinearReservoir.haar(20, rng=rng) for _ in range(DRAWS)]
-    chosen = min(
-        reservoirs, key=lambda reservoir: _recall_error(reservoir.drive(noisy[: TRAINING.stop]), target)
-    )
-    draws = {"chosen draw": chosen, "first draw": reservoirs[0]}
-    readouts = _readouts(effort, seed)
-    predictions = {
-        (name, draw): held_out_prediction(readout, reservoir.drive(noisy), target)
-        for name, readout in readouts.items()
-        for draw, reservoir in draws.items()
+    first = reservoirs[0].drive(noisy)
+    best = min(reservoirs, key=lambda each: _recall_error(each.drive(noisy[: TRAINING.stop]), target))
+    inputs = {
+        "the states": first / first[TRAINING].std(),
+        "their projection": recalled(first, target),
+        f"that of the best of {DRAWS} draws": recalled(best.drive(noisy), target),
     }
-    errors = {key: float(np.mean((values - target[HELD_OUT]) ** 2)) for key, values in predictions.items()}
-    error = errors[JUDGED, "chosen draw"]
+    readouts = _readouts(effort, seed)
+    predictions = [
+        [held_out_prediction(readout, states, target) for states in inputs.values()]
+        for readout in readouts.values()
+    ]
+    errors = np.mean((np.array(predictions) - target[HELD_OUT]) ** 2, axis=2)
     reason = (
-        f"{JUDGED} on the best of {DRAWS} reservoirs give a held-out mean squared error of {error:.3f}, "
-        f"against a limit of {LIMIT} and noise of {NOISE_VARIANCE}; on the first draw it is "
-        f"{errors[JUDGED, 'first draw']:.3f}"
+        f"the network on the states of the first reservoir drawn has a held-out mean squared error of "
+        f"{errors[0, 0]:.3f}, against a limit of {LIMIT} and noise of {NOISE_VARIANCE}"
     )
-    rows = [[name, *(round(errors[name, draw], 4) for draw in draws)] for name in readouts]
+    rows = [[name, *row] for name, row in zip(readouts, errors.round(4).tolist(), strict=True)]
+    caption = (
+        "Mean squared error on 10,000 held-out samples, by what the readout sees. The first cell is judged"
+    )
     return Evidence(
-        at_most("filtering", error, LIMIT, reason),
-        [Table("Mean squared error on 10,000 held-out samples", ["readout", *draws], rows)],
-        [_figure(noisy[HELD_OUT][1:], target[HELD_OUT], predictions[JUDGED, "chosen draw"])],
+        at_most("filtering", errors[0, 0], LIMIT, reason),
+        [Table(caption, ["readout", *inputs], rows)],
+        [_figure(noisy[HELD_OUT][1:], target[HELD_OUT], predictions[0][0])],
     )
 
 
 def held_out_prediction(readout: Any, states: Array, target: Array) -> Array:
-    """Fit any scikit-learn regressor on the training rows, and predict the held-out ones.
-
-    The regressor sees a fixed linear image of the state: its least-squares estimate of the recent clean
-    values, which weighs each direction by the signal in it rather than by the noise.
-    """
+    """Fit any scikit-learn regressor on the training rows, and predict the held-out ones."""
     from sklearn.exceptions import ConvergenceWarning
 
-    recalled = (states - states[TRAINING].mean(axis=0)) @ _recall(states, target)[0] / target[TRAINING].std()
+    scale = target[TRAINING].std()
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return readout.fit(recalled[TRAINING], target[TRAINING]).predict(recalled[HELD_OUT])
+        return scale * readout.fit(states[TRAINING], target[TRAINING] / scale).predict(states[HELD_OUT])
+
+
+def recalled(states: Array, target: Array) -> Array:
+    """The states' least-squares estimate of the recent clean values, fitted on the training rows."""
+    return (states - states[TRAINING].mean(axis=0)) @ _recall(states, target)[0] / target[TRAINING].std()
 
 
 def _recall(states: Array, target: Array) -> tuple[Array, Array]:
@@ -73,26 +78,24 @@ def _recall_error(states: Array, target: Array) -> float:
 
 
 def _readouts(effort: Effort, seed: int) -> dict[str, Any]:
-    from rctheory.forecast.readouts import FourierReadout, LinearReadout, PolynomialReadout
+    """The published one first."""
+    from sklearn.neural_network import MLPRegressor
 
-    readouts = {"linear": LinearReadout(), JUDGED: FourierReadout(500, 0.7, 1e-3, rng=seed)}
-    if effort != "quick":
-        from sklearn.decomposition import PCA
-        from sklearn.neighbors import KNeighborsRegressor
-        from sklearn.neural_network import MLPRegressor
-        from sklearn.pipeline import make_pipeline
+    from rctheory.forecast.readouts import FourierReadout, LinearReadout
 
-        readouts["degree 5 in 5 components"] = make_pipeline(PCA(5), PolynomialReadout(5, 1e-3))
-        readouts["10 nearest neighbours"] = make_pipeline(PCA(5), KNeighborsRegressor(10))
-        network = MLPRegressor(
-            hidden_layer_sizes=(20,) * 10,
-            max_iter=300 if effort == "thorough" else 80,
-            early_stopping=True,
-            n_iter_no_change=80,
-            random_state=seed % 2**32,
-        )
-        readouts["network of 10 layers of 20"] = network
-    return readouts
+    epochs = _EPOCHS[effort]
+    network = MLPRegressor(
+        hidden_layer_sizes=(20,) * 10,
+        max_iter=epochs,
+        early_stopping=True,
+        n_iter_no_change=epochs,
+        random_state=seed % 2**32,
+    )
+    return {
+        f"network of 10 layers of 20, {epochs} epochs": network,
+        "linear": LinearReadout(),
+        "500 Fourier features": FourierReadout(500, 0.7, 1e-3, rng=seed),
+    }
 
 
 def _figure(noisy: Array, clean: Array, predicted: Array) -> Figure:
@@ -107,4 +110,17 @@ def _figure(noisy: Array, clean: Array, predicted: Array) -> Figure:
         Panel("Signal", "time", "x", signal),
         Panel("Distance from the clean signal", "time", "error", errors),
     ]
-    return Figure("filtering", "One-step forecasts on held-out samples.", panels)
+    return Figure("filtering", "The network's one-step forecasts on held-out samples.", panels)
+
+
+STUDY = Study(
+    id="filtering",
+    title="Filtering and one-step forecast of noisy Lorenz",
+    description="As in Grigoryeva, Hart and Ortega: Lorenz's x with noise of variance 0.25 drives one reservoir "
+    "of 20 states with A = 0.9 × a Haar orthogonal matrix, and a network of the paper's shape, here with "
+    "rectified units and a short training, predicts the next clean value. The other cells are our own "
+    "variations: other readouts; a linear projection of the states, fitted to the recent clean values of the "
+    "training run; and a reservoir chosen by the error of that projection.",
+    measurement=True,
+    run=run,
+)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from rctheory.campaign.evidence import Effort, Evidence, Figure, Panel, Table
+from rctheory.campaign.study import Study
 from rctheory.claims.experiments.common import at_most, curve, lorenz_run
 from rctheory.reservoirs.linear import LinearReservoir
 from rctheory.systems.attractors import LORENZ_EXPONENT
@@ -140,3 +141,15 @@ def _figure(result: Learned) -> Figure:
         for title, path in (("Lorenz", result.truth), ("The end of a free run", result.free_run))
     ]
     return Figure("learned-lorenz", "The learned map on its own, with z read out from its states.", panels)
+
+
+STUDY = Study(
+    id="learned-lorenz",
+    title="Lorenz learned from x alone",
+    description="If the states embed the attractor, then y, z and the next x are functions of them, and the "
+    "learned map has Lorenz's Lyapunov exponent. A linear reservoir is driven by x, and read out through random "
+    "Fourier features. Slight noise on the training input teaches the map to return to the attractor.",
+    claims=("conjugacy",),
+    measurement=True,
+    run=run,
+)

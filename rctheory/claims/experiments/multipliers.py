@@ -8,6 +8,7 @@ from scipy.optimize import linear_sum_assignment
 
 from rctheory import systems
 from rctheory.campaign.evidence import Effort, Evidence, Figure, Panel, Table
+from rctheory.campaign.study import Study
 from rctheory.claims.experiments.common import at_most, curve
 from rctheory.numerics.whitening import whitening
 from rctheory.reservoirs.linear import LinearReservoir
@@ -37,28 +38,28 @@ def run(seed: int, effort: Effort) -> Evidence:
             path = system.trajectory(orbit.point, orbit.period)
             near = multipliers_of(orbit, f, [local_gradient(f, point, rng) for point in path])
             far = multipliers_of(orbit, f, [everywhere] * orbit.period)
-            errors = [float(f"{np.abs(found / orbit.multipliers - 1).max():.2g}") for found in (near, far)]
-            rows.append([name, orbit.period, _written(orbit.multipliers), _written(near), *errors])
+            errors = [float(f"{np.abs(found / orbit.multipliers - 1).max():.2g}") for found in (far, near)]
+            rows.append([name, orbit.period, _written(orbit.multipliers), _written(far), *errors])
             true += np.abs(orbit.multipliers).tolist()
-            learned += np.abs(near).tolist()
-    near, far = np.transpose([row[-2:] for row in rows])
+            learned += np.abs(far).tolist()
+    far, near = np.transpose([row[-2:] for row in rows])
     reason = (
-        f"at {len(rows)} orbits, readouts trained near the orbit give the multipliers within a relative "
-        f"{near.max():.1g}; one readout for the whole manifold is within {LIMIT:.0%} at {(far <= LIMIT).sum()}"
+        f"one readout for the whole manifold gives the multipliers within {LIMIT:.0%} at {(far <= LIMIT).sum()} "
+        f"of {len(rows)} orbits; readouts trained near each orbit are within a relative {near.max():.1g}"
     )
-    columns = ["system", "period", "true", "learned near the orbit", "its error", "error of one readout"]
+    columns = ["system", "period", "true", "from one readout", "its error", "error of local readouts"]
     ends = np.array([min(true), max(true)])
     series = [
         curve("equal", ends, ends, "dashed"),
         curve("orbits", np.array(true), np.array(learned), "points"),
     ]
     return Evidence(
-        at_most("learned-multipliers", near.max(), LIMIT, reason),
+        at_most("learned-multipliers", far.max(), LIMIT, reason),
         [Table("Multipliers of the inverse map, with relative errors", columns, rows)],
         [
             Figure(
                 "learned-multipliers",
-                "The moduli of the multipliers.",
+                "The moduli of the multipliers, from one readout for each system.",
                 [Panel("", "true", "learned", series)],
             )
         ],
@@ -110,3 +111,16 @@ def _written(multipliers: Any) -> str:
         f"{round(value.real, 4) + 0.0:.4f}" + (f"{value.imag:+.4f}i" if abs(value.imag) > 5e-5 else "")
         for value in multipliers
     )
+
+
+STUDY = Study(
+    id="learned-multipliers",
+    title="Multipliers of the learned map",
+    description="A readout h learns the next observation from states on f(M), which gives the map "
+    "x ↦ Ax + C h(x). Along the tangent spaces of f(M), its derivative around each periodic orbit should have "
+    "the system's own multipliers. One readout for all of f(M) is judged. It tends to miss where f is close to "
+    "singular, as when two multipliers are close, so readouts trained near each orbit are shown beside it.",
+    claims=("conjugacy",),
+    measurement=True,
+    run=run,
+)

@@ -1,15 +1,18 @@
 """Rössler, Van der Pol and Lorenz, rebuilt by principal components of the reservoir's states."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from rctheory.campaign.evidence import Effort, Evidence, Figure, Panel, Table
+from rctheory.campaign.study import Study
 from rctheory.claims.experiments.common import curve
 from rctheory.embedding.injectivity import check_injectivity
 from rctheory.numerics.whitening import principal_components
 from rctheory.reservoirs.linear import LinearReservoir
 from rctheory.systems.attractors import lorenz, rossler, van_der_pol
 from rctheory.validation import Array
-from rctheory.verdict import Basis, Outcome, Verdict
+from rctheory.verdict import Verdict
 
 DAMPINGS = (0.5, 1.0, 1.5, 2.0, 2.5)
 
@@ -23,32 +26,17 @@ def run(seed: int, effort: Effort) -> Evidence:
     cycles = {f"Van der Pol, μ = {mu:g}": _observed(van_der_pol(4000, mu=mu), five, 0) for mu in DAMPINGS}
     wings = {"Lorenz": _observed(butterfly, seven, 2000)}
     control = {"Lorenz through z": _observed(butterfly, seven, 2000, coordinate=2)}
-    parts, rows = [], []
-    for name, (points, states) in (scrolls | cycles | wings | control).items():
-        found, expected = check_injectivity(points, states), "fails" if name in control else "holds"
-        truth = None if found.outcome == Outcome.UNDECIDED else found.outcome == expected
-        reason = f"{name}: injectivity {found.outcome}"
-        parts.append(
-            Verdict(
-                name,
-                Outcome.of(truth),
-                Basis.SAMPLED,
-                reason,
-                found.margin,
-                found.witness,
-                "" if truth else found.advice,
-            )
-        )
-        rows.append([name, states.shape[1], len(points), expected, found.outcome, found.margin])
+    runs = scrolls | cycles | wings | control
+    found = {name: replace(check_injectivity(*run), name=name) for name, run in runs.items()}
+    rows = [[name, *runs[name][1].shape[::-1], each.outcome, each.margin] for name, each in found.items()]
+    parts = [replace(found[name], reason=f"{name}: injectivity {found[name].outcome}") for name in runs]
     figures = [
         _figure("rossler", "Rössler (0.1, 0.1, 14)", scrolls, slice(None, None, 8), 1),
         _figure("van-der-pol", "Van der Pol's limit cycles", cycles, slice(-860, None, 4), 1),
         _figure("lorenz", "Lorenz", wings, slice(None, None, 2), 2),
     ]
-    table = Table(
-        "Injectivity on the samples", ["system", "N", "samples", "expected", "verdict", "margin"], rows
-    )
-    return Evidence(Verdict.all_of("reconstruction", parts), [table], figures)
+    table = Table("Injectivity on the samples", ["system", "N", "samples", "verdict", "margin"], rows)
+    return Evidence(Verdict.all_of("reconstruction", parts[:-1]), [table], figures, controls=parts[-1:])
 
 
 def _reservoir(size: int, rng: np.random.Generator) -> LinearReservoir:
@@ -84,3 +72,14 @@ def _figure(name: str, title: str, runs: dict[str, tuple[Array, Array]], shown: 
     return Figure(
         f"reconstruction-{name}", f"{title}, and the principal components of states driven by x.", panels
     )
+
+
+STUDY = Study(
+    id="reconstruction",
+    title="Attractors rebuilt from one coordinate",
+    description="As in Grigoryeva, Hart and Ortega: the first coordinate drives a linear reservoir whose "
+    "entries are uniform on ±0.5, with A divided by its Frobenius norm. Attractors are not compact manifolds, "
+    "so the theorems do not cover them, and injectivity is checked on the samples. Lorenz observed through z "
+    "is the control, which must fail.",
+    run=run,
+)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from rctheory.campaign.evidence import Effort, Evidence, Figure, Panel, Table
+from rctheory.campaign.study import Study
 from rctheory.claims.experiments.common import curve, lorenz_run
 from rctheory.forecast.closed_loop import closed_loop
 from rctheory.numerics.ridge import RidgeProblem
@@ -23,22 +24,23 @@ def run(seed: int, effort: Effort) -> Evidence:
     reservoirs, starts = _RESERVOIRS_AND_STARTS[effort]
     trials = [_forecasts(starts, rng) for _ in range(reservoirs)]
     truths, *forecasts = (np.concatenate(each) for each in zip(*trials, strict=True))
-    published, ours = times = [valid_times(forecast, truths) for forecast in forecasts]
+    times = [valid_times(forecast, truths) for forecast in forecasts]
+    published = times[0]
     reason = (
-        f"the mean valid time over {len(ours)} forecasts is {ours.mean():.1f} Lyapunov times with ridge "
-        f"{RIDGE:g}, against a least of {LEAST_MEAN}; with the published ridge it is {published.mean():.1f}"
+        f"with the published ridge, the mean valid time over {len(published)} forecasts is "
+        f"{published.mean():.1f} Lyapunov times, against a least of {LEAST_MEAN}"
     )
-    margin = float(ours.mean() - LEAST_MEAN)
+    margin = float(published.mean() - LEAST_MEAN)
     rows = [
         [name, *np.round([each.mean(), *np.percentile(each, [25, 50, 75])], 2).tolist()]
         for name, each in zip((f"{PUBLISHED_RIDGE:g} (published)", f"{RIDGE:g}"), times, strict=True)
     ]
     caption = f"Valid time in Lyapunov times: {reservoirs} × {starts} starts, one reservoir for each {starts}"
-    typical = np.argsort(ours)[len(ours) // 2]
+    typical = np.argsort(published)[len(published) // 2]
     return Evidence(
         Verdict("valid-time", Outcome.of(margin >= 0), Basis.SAMPLED, reason, margin),
         [Table(caption, ["ridge", "mean", "lower quartile", "median", "upper quartile"], rows)],
-        [_figure(truths[typical, :, 0], forecasts[1][typical, :, 0], times)],
+        [_figure(truths[typical, :, 0], forecasts[0][typical, :, 0], times)],
     )
 
 
@@ -73,9 +75,20 @@ def _figure(truth: Array, forecast: Array, times: list[Array]) -> Figure:
         for ridge, each in zip((PUBLISHED_RIDGE, RIDGE), times, strict=True)
     ]
     panels = [
-        Panel("The median forecast", "Lyapunov times", "x", example),
+        Panel("The median forecast, as published", "Lyapunov times", "x", example),
         Panel(
             "All forecasts", "Lyapunov times", "share still valid", survival, thresholds=[(LEAST_MEAN, "9.5")]
         ),
     ]
     return Figure("valid-time", "Closed-loop forecasts from starts not used in training.", panels)
+
+
+STUDY = Study(
+    id="valid-time",
+    title="A tanh reservoir in closed loop",
+    description="The reservoir of Platt et al. (arXiv:2201.08910), with 800 states, is trained on 10,000 steps "
+    "of the full Lorenz state and then runs on its own output. Their ridge is judged. Beside it are the same "
+    "reservoirs with the smaller ridge that solving by QR allows.",
+    measurement=True,
+    run=run,
+)
