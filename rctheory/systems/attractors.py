@@ -171,12 +171,10 @@ def henon(
 
 def _trajectory(name: str, samples: int, discard: int, start: ArrayLike, **parameters: float) -> Array:
     samples = whole_number("samples", samples, most=MAX_SERIES_LENGTH)
-    discard = whole_number("discard", discard, least=0, most=MAX_SERIES_LENGTH)
     chosen, point = system(name, parameters), real_array("start", start, ndim=1)
     if len(point) != chosen.dimension:
         raise ValueError(f"start must have {chosen.dimension} coordinates, not {len(point)}")
-    path = np.empty((samples, chosen.dimension))
-    chosen.phi.iterate(point, path, discard)
+    path = chosen.unchecked_trajectory(point, samples, discard)
     if not np.isfinite(path[-1]).all():
         remedy = ", or raise substeps" if chosen.time_step else ""
         raise ValueError(f"the trajectory escapes to infinity: change start or the parameters{remedy}")

@@ -22,6 +22,10 @@ class RungeKutta:
         self.step = positive_number("step", step)
         self.substeps = whole_number("substeps", substeps, most=MAX_SUBSTEPS)
 
+    def substep(self) -> RungeKutta:
+        """The map of one substep."""
+        return RungeKutta(self.field, self.step / self.substeps, 1)
+
     def jet(self, points: Any, order: int) -> list[Any]:
         """See ``ForwardMap.jet``. The derivatives of the map are RK4 steps of the variational equations."""
         whole_number("order", order, least=0, most=HIGHEST_BOUNDED_ORDER)

@@ -200,7 +200,9 @@ class Box:
 
     def contains(self, points: ArrayLike) -> NDArray[np.bool_]:
         """Whether each point is in the box."""
-        return np.all((self.lower <= np.asarray(points)) & (np.asarray(points) <= self.upper), axis=-1)
+        # NumPy reduces a short last axis slowly.
+        columns = zip(np.moveaxis(np.asarray(points), -1, 0), self.region, strict=True)
+        return np.all([(lower <= x) & (x <= upper) for x, (lower, upper) in columns], axis=0)
 
     def wrap(self, points: NDArray) -> NDArray:
         return points

@@ -143,17 +143,28 @@ class System:
 
     def trajectory(self, start: ArrayLike, steps: int) -> Array:
         """``steps`` consecutive points of the forward orbit, the first being ``start``. It must stay in a box."""
+        path = self.unchecked_trajectory(start, steps)
+        self.require_inside(path)
+        return path
+
+    def unchecked_trajectory(self, start: ArrayLike, steps: int, discard: int = 0) -> Array:
+        """The same after ``discard`` steps, wherever it goes. Rows past an overflow are NaN."""
         starts = self.manifold.points(start)
         if len(starts) != 1:
             raise ValueError(f"start must be one point, not {len(starts)}")
-        path = self._path(starts[0], steps, 0)
+        steps = whole_number("steps", steps, least=0, most=MAX_SERIES_LENGTH)
+        path = np.empty((steps, self.manifold.coordinates))
+        self.phi.iterate(starts[0], path, whole_number("discard", discard, least=0, most=MAX_SERIES_LENGTH))
+        return self.manifold.wrap(path) if self.manifold.curvature else path
+
+    def require_inside(self, path: Array, first_step: int = 0) -> None:
+        """Refuse a piece of an orbit that leaves the box."""
         if (row := self._first_outside(path)) is not None:
             place = ", ".join(f"{entry:.6g}" for entry in path[row])
             raise ValueError(
-                f"the orbit of {self.name} leaves the box {self.manifold} at step {row:,}, at ({place}); "
-                f"start nearer to the attractor, {self._remedy}"
+                f"the orbit of {self.name} leaves the box {self.manifold} at step {first_step + row:,}, at "
+                f"({place}); start nearer to the attractor, {self._remedy}"
             )
-        return path
 
     def settled_trajectory(self, steps: int, *, rng: Seed = None) -> Array:
         """``steps`` consecutive points on an attractor, which a random start has had time to reach.
@@ -163,11 +174,11 @@ class System:
         needed = _SETTLING_TIME / (self.time_step or 1.0)
         discard, escapes = int(min(max(_SETTLING_STEPS, needed), _MOST_SETTLING_STEPS)), 0
         for start in self.manifold.sample(_MOST_STARTS, rng=rng):
-            settled = self._path(start, 1, discard)
+            settled = self.unchecked_trajectory(start, 1, discard)
             if not np.isfinite(settled).all():
                 continue
             if self._first_outside(settled) is None:
-                path = self._path(settled[0], steps, 0)
+                path = self.unchecked_trajectory(settled, steps)
                 if self._first_outside(path) is None:
                     return path
                 escapes += _MOST_ESCAPES // 6  # These starts cost a whole trajectory each.
@@ -181,12 +192,6 @@ class System:
     @property
     def _remedy(self) -> str:
         return "or give a larger region" + (" or more substeps" if self.time_step else "")
-
-    def _path(self, start: Array, steps: int, discard: int) -> Array:
-        steps = whole_number("steps", steps, least=0, most=MAX_SERIES_LENGTH)
-        path = np.empty((steps, self.manifold.coordinates))
-        self.phi.iterate(start, path, discard)
-        return self.manifold.wrap(path) if self.manifold.curvature else path
 
     def _first_outside(self, path: Array) -> int | None:
         if not isinstance(self.manifold, Box) or (inside := self.manifold.contains(path)).all():

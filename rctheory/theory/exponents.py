@@ -1,0 +1,155 @@
+"""Lyapunov exponents from a system's equations, by repeated orthonormalisation along one orbit."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rctheory.numerics.jit import kernel
+from rctheory.progress import progress_bar
+from rctheory.systems.flows import RungeKutta
+from rctheory.systems.manifolds import Box
+from rctheory.systems.system import System
+from rctheory.validation import Array, Seed, instance, whole_number
+
+MAX_STEPS = 10**10
+_BATCHES, _FEWEST_STEPS = 32, 100
+_STEPS_IN_A_BOX, _STEPS_ON_A_MANIFOLD, _MOST_SUBSTEPS = 10**6, 2 * 10**5, 3 * 10**6
+# The entries of the Jacobians held at once, which then stay in the processor's cache.
+_CHUNK_ENTRIES = 2**16
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """Lyapunov exponents, largest first, and their standard errors."""
+
+    exponents: Array
+    errors: Array
+
+    @property
+    def dimension(self) -> float:
+        """The Kaplan–Yorke dimension. An exponent that cannot be told from zero counts as zero."""
+        neutral = np.abs(self.exponents) <= 3 * self.errors + 1e-9 * np.abs(self.exponents).clip(max=1).max()
+        return kaplan_yorke(np.where(neutral, 0.0, self.exponents))
+
+    def __str__(self) -> str:
+        shown = ", ".join(f"{x:.4f} ± {e:.1g}" for x, e in zip(self.exponents, self.errors, strict=True))
+        return f"exponents {shown}; dimension {self.dimension:.3f}"
+
+
+def kaplan_yorke(exponents: ArrayLike) -> float:
+    """k + (λ₁ + … + λₖ)/|λₖ₊₁|, for the largest k whose sum is not negative. The order does not matter.
+
+    >>> kaplan_yorke([1.0, -4.0, 0.0]), kaplan_yorke([-1.0]), kaplan_yorke([1.0, -0.5])
+    (2.25, 0.0, 2.0)
+    """
+    ordered = np.sort(np.asarray(exponents, dtype=np.float64).ravel())[::-1]
+    if not (ordered < np.inf).all():
+        raise ValueError("exponents must be real numbers or −inf")
+    count = np.count_nonzero(np.cumsum(ordered) >= 0)
+    return float(count if count == len(ordered) else count + ordered[:count].sum() / -ordered[count])
+
+
+def lyapunov_spectrum(
+    system: System, *, steps: int | None = None, start: ArrayLike | None = None, rng: Seed = None
+) -> Spectrum:
+    """All Lyapunov exponents of one orbit: for each step of a map, and for each unit of time of a flow.
+
+    The orbit has about ``steps`` points, by default up to a million. It begins at ``start``, or else on the attractor
+    that a random point reaches. The errors come from the spread of 32 consecutive stretches of it. A direction
+    that the map collapses has the exponent −inf.
+
+    >>> import rctheory as rc
+    >>> spectrum = lyapunov_spectrum(rc.systems.get("henon"), rng=0)
+    >>> spectrum.exponents.round(2), round(spectrum.dimension, 2)
+    (array([ 0.42, -1.62]), 1.26)
+    """
+    generator, dimension = np.random.default_rng(rng), instance("system", system, System).dimension
+    substeps = system.phi.substeps if isinstance(system.phi, RungeKutta) else 1
+    if steps is None:
+        usual = _STEPS_IN_A_BOX if isinstance(system.manifold, Box) else _STEPS_ON_A_MANIFOLD
+        steps = min(usual, _MOST_SUBSTEPS // substeps)
+    length = math.ceil(whole_number("steps", steps, least=_FEWEST_STEPS, most=MAX_STEPS) / _BATCHES)
+    point = system.settled_trajectory(1, rng=generator) if start is None else system.trajectory(start, 1)
+    # A long step's Jacobian would lose the weakest direction in rounding, and a substep's does not.
+    fine = system.phi.substep() if isinstance(system.phi, RungeKutta) else system.phi
+    stepper, chunk = replace(system, phi=fine, orbits=()), max(1, _CHUNK_ENTRIES // dimension**2 // substeps)
+    basis = np.linalg.qr(generator.normal(size=(dimension, dimension)))[0]
+    # The first stretch only aligns the basis.
+    sums = np.zeros((_BATCHES + 1, dimension))
+    for batch in progress_bar(range(len(sums)), desc="Lyapunov exponents"):
+        for done in range(0, length, chunk):
+            path = stepper.unchecked_trajectory(point, min(chunk, length - done) * substeps + 1)
+            system.require_inside(path[::substeps], batch * length + done)
+            point = path[-1]
+            sums[batch] += stretch_logs(stepper.forward_jacobian(path[:-1]), basis)
+    rates = sums[1:] / (length * (system.time_step or 1.0))
+    exponents = rates.mean(axis=0)
+    if np.isnan(exponents).any():
+        raise ValueError(f"the derivative of {system.name} is undefined or overflows on this orbit")
+    errors = np.where(np.isfinite(exponents), rates, 0).std(axis=0, ddof=1) / math.sqrt(_BATCHES)
+    order = np.argsort(-exponents)
+    return Spectrum(exponents[order], errors[order])
+
+
+@kernel(error_model="numpy", fastmath={"contract"})
+def stretch_logs(jacobians: Array, basis: Array) -> Array:
+    """Push the orthonormal rows of ``basis`` (k, n) through ``jacobians`` (T, n, n), in place.
+
+    The result is the logarithm of how much each row stretched, away from the rows before it.
+    """
+    count, size = basis.shape
+    logs, products, image = np.zeros(count), np.ones(count), np.empty(size)
+    for step in range(len(jacobians)):
+        for row in range(count):
+            before = 0.0
+            for i in range(size):
+                total = 0.0
+                for j in range(size):
+                    total += jacobians[step, i, j] * basis[row, j]
+                image[i] = total
+                before += total * total
+            square = _remove_earlier(image, basis, row) if row else before
+            if square < 1e-8 * before:
+                square = _remove_earlier(image, basis, row)
+            if square <= 1e-30 * before:
+                logs[row], square = -np.inf, _fresh_direction(image, basis, row)
+            length = math.sqrt(square)
+            for i in range(size):
+                basis[row, i] = image[i] * (1 / length)
+            products[row] *= length
+            if not 1e-100 < products[row] < 1e100:
+                logs[row] += math.log(products[row])
+                products[row] = 1.0
+    return logs + np.log(products)
+
+
+@kernel(inline="always", error_model="numpy")
+def _remove_earlier(vector: Array, basis: Array, rows: int) -> float:
+    """Make ``vector`` orthogonal to the first rows, and return its squared length."""
+    for row in range(rows):
+        overlap = 0.0
+        for i in range(len(vector)):
+            overlap += vector[i] * basis[row, i]
+        for i in range(len(vector)):
+            vector[i] -= overlap * basis[row, i]
+    square = 0.0
+    for i in range(len(vector)):
+        square += vector[i] * vector[i]
+    return square
+
+
+@kernel(error_model="numpy")
+def _fresh_direction(vector: Array, basis: Array, rows: int) -> float:
+    """Replace a vector that has vanished by one that is orthogonal to the first rows."""
+    square = 0.0
+    for attempt in range(1, 100):
+        for i in range(len(vector)):
+            vector[i] = math.sin(attempt * (i + 1.0) ** 2)
+        square = _remove_earlier(vector, basis, rows)
+        if square > 0.01:
+            break
+    return square
