@@ -63,11 +63,17 @@ class OpenPairs:
 
 
 class Cover:
-    """Models of an enclosed map on the cells of a tree, which are made when a bound first needs them."""
+    """Models of an enclosed map on the cells of a tree, which are made when a bound first needs them.
 
-    def __init__(self, source: EnclosedMap, budget: Budget, tree: Tree | None = None) -> None:
+    The models may end with ``measured`` further rows, those of a map H. Each bound is then on ‖ΔF‖/‖ΔH‖.
+    """
+
+    def __init__(
+        self, source: EnclosedMap, budget: Budget, tree: Tree | None = None, measured: int = 0
+    ) -> None:
         self.source, self.budget, self.tree = source, budget, tree or Tree(source.charts)
         m = whole_number("the number of rows of the whitening matrix", len(source.whitening), most=MOST_ROWS)
+        m, self._measured = m + measured, measured
         self.models, self._shapes = np.empty((0, m, source.basis.rows)), np.empty((0, m, m))
         self._ranges, self._modelled = np.empty((0, m, 2)), 0
         # With room for the copies made as the arrays grow.
@@ -167,7 +173,8 @@ class Cover:
 
     def _ranges_of(self, models: Array) -> Array:
         spread = abs(models[:, :, 1 : self.source.basis.terms + 1]).sum(axis=2) * SLACK
-        values = Ball(models[:, :, 0], spread) / lengths(self.source.whitening)
+        units = np.append(lengths(self.source.whitening), np.ones(self._measured))
+        values = Ball(models[:, :, 0], spread) / units
         return np.stack([values.lower, -values.upper], axis=2)
 
 

@@ -2,6 +2,8 @@
 
 Each bound projects the two models on directions that least squares suggests. Any directions are sound; good
 ones let cells be large. Every test is written so that NaN fails it.
+
+Where the models have further rows, those of a map H, dist(x, y) stands for ‖H(x) − H(y)‖.
 """
 
 import math
@@ -21,7 +23,7 @@ _SLACK = SLACK - 1
 """Above the relative error of any sum of non-negative products here."""
 # Two points share no chart of the sphere only if each is within 1/1.25 of the centre of its own.
 _CAP_RADIUS_SQUARED = 0.65
-_ATTEMPTS = 5
+_ATTEMPTS, _FITS = 5, 3
 
 
 APART, TOUCHING, _COVERED = range(3)
@@ -58,22 +60,18 @@ class Scratch(NamedTuple):
     projected: Array
     effects: Array
     """For each of the two cells, how much each axis adds to what its projections leave uncertain."""
+    fit: Array
+    misfits: Array
+    """The directions that give H less its fit to g."""
+    misfit_effects: Array
 
 
 def scratch(cells: Cells, count: int) -> Scratch:
     """Working space for ``count`` directions."""
-    (_, m, rows), q = cells.models.shape, cells.centres.shape[1]
-    sizes: list[Any] = [
-        (m, m),
-        (m, m),
-        (m, count),
-        (m, count),
-        (count, m),
-        (count, count),
-        (count, count),
-        count,
-    ]
-    return Scratch(*map(np.empty, [*sizes, (count, 1), rows, (2, q)]))
+    (_, both, rows), q, m = cells.models.shape, cells.centres.shape[1], len(cells.whitening)
+    aiming: list[Any] = [(both, both), (m, m), (both, count), (m, count), (count, m)]
+    bounding: list[Any] = [(count, count), (count, count), count, (count, 1), rows, (2, q)]
+    return Scratch(*map(np.empty, [*aiming, *bounding, (m, both - m), (both - m, both), (2, q)]))
 
 
 @_helper
@@ -155,7 +153,7 @@ def _pose(cells: Cells, a: int, b: int, touching: bool, work: Scratch) -> None:
 @_helper
 def _aim(cells: Cells, radius: float, work: Scratch) -> None:
     """The least-squares left inverse of the targets, with a ball of this radius in ℝᴺ added to the noise."""
-    m, count = work.targets.shape
+    m, count = work.solved.shape
     for i in range(m):
         for j in range(m):
             work.system[i, j] = work.shape[i, j] + radius**2 * cells.gram[i, j]
@@ -191,7 +189,7 @@ def _project(models: Array, cell: int, directions: Array, k: int, terms: int, pr
     """The model of u·g for direction k. The padding of the remainders covers the rounding."""
     for row in range(len(projected)):
         projected[row] = 0.0 if row < terms else FLOOR
-    for i in range(models.shape[1]):
+    for i in range(directions.shape[1]):
         u = directions[k, i]
         for row in range(terms):
             projected[row] += u * models[cell, i, row]
@@ -270,12 +268,93 @@ def _stretch(cells: Cells, a: int, b: int, work: Scratch) -> float:
 
 
 @_helper
+def _farthest(cells: Cells, a: int, b: int) -> float:
+    """At least ‖H(x) − H(y)‖."""
+    square, ranges = FLOOR, cells.ranges
+    for n in range(len(cells.whitening), ranges.shape[1]):
+        square += min(ranges[a, n, 0] + ranges[b, n, 1], ranges[a, n, 1] + ranges[b, n, 0]) ** 2
+    return math.sqrt(square) * (1 + _SLACK)
+
+
+@_helper
+def _misfit(cells: Cells, a: int, b: int, touching: bool, i: int, work: Scratch) -> float:
+    """For E = Hᵢ − Kᵢ·g, at least |ΔE|; or if the cells touch, |ΔE|·λ/‖Δf‖, by the w of ``_stretch``."""
+    projected, terms, q = work.projected, len(cells.even), cells.halves.shape[1]
+    slopes, spread, difference = work.lengths, 0.0, 0.0
+    for side in range(2):
+        cell = b if side else a
+        _project(cells.models, cell, work.misfits, i, terms, projected)
+        difference = projected[0] - difference
+        for row in range(1, terms + 1):
+            spread += abs(projected[row])
+        for k in range(q):
+            variation = _variation(cells.weights, projected, k)
+            slope = abs(projected[1 + k]) + variation
+            work.misfit_effects[side, k] += variation if touching else slope
+            slope /= cells.halves[cell, k]
+            if touching and (side == 0 or slope > slopes[k] or math.isnan(slope)):
+                slopes[k] = slope
+    if not touching:
+        return abs(difference) + spread
+    total = square = 0.0
+    for k in range(q):
+        total, square = total + slopes[k] * work.scales[k, 0], square + work.scales[k, 0] ** 2
+    return (total + FLOOR) / math.sqrt(square) if FLOOR < square < np.inf else np.inf
+
+
+@_helper
+def _measured(
+    cells: Cells, a: int, b: int, touching: bool, known: float, target: float, work: Scratch
+) -> float:
+    """A lower bound on ‖Δf‖/‖ΔH‖, given the λ of cells that touch or the gap between others.
+
+    For any K, ‖ΔH‖ ≤ ‖KW‖‖Δf‖ + ‖Δ(H − Kg)‖. Reweighted ridge regression makes that sum small.
+    """
+    (m, n), q = work.fit.shape, cells.halves.shape[1]
+    best, share, unit = 0.0, 0.02, known
+    if touching:
+        square = relative = 0.0
+        for k in range(q):
+            square += work.scales[k, 0] ** 2
+            relative += (work.scales[k, 0] / max(cells.halves[a, k], cells.halves[b, k])) ** 2
+        unit *= math.sqrt(square / relative)
+    for _ in range(_FITS):
+        for i in range(m):
+            for j in range(m + n):
+                moment = work.shape[i, j]
+                for k in range(work.targets.shape[1]):
+                    moment += work.targets[i, k] * work.targets[j, k]
+                if j < m:
+                    work.system[i, j] = moment * (1 + 1e-14 * (i == j)) + share * unit**2 * cells.gram[i, j]
+                else:
+                    work.fit[i, j - m] = moment
+        _solve(work.system, work.fit)
+        for k in range(q):
+            work.misfit_effects[0, k] = work.misfit_effects[1, k] = 0.0
+        direct = rest = FLOOR
+        for i in range(n):
+            for j in range(m + n):
+                work.misfits[i, j] = -work.fit[j, i] if j < m else 1.0 * (j == m + i)
+            direct += _length(cells.whitening, work.misfits, i) ** 2
+            rest += (_misfit(cells, a, b, touching, i, work) / known) ** 2
+        direct, rest = math.sqrt(direct), math.sqrt(rest)
+        bound, before = (1 - _SLACK) / (direct + rest), best
+        best, share = bound if bound > best else best, rest / direct
+        if best >= target or not bound > 1.1 * before:
+            break
+    for side in range(2):
+        for k in range(q):
+            work.effects[side, k] += work.misfit_effects[side, k] * best / unit
+    return best
+
+
+@_helper
 def _bound(
     cells: Cells, a: int, b: int, touching: bool, metric: float, distance: float, target: float, work: Scratch
 ) -> float:
     """The first bound to reach ``target``, or else the best. The attempts do not depend on the target."""
     _pose(cells, a, b, touching, work)
-    best = 0.0
+    best = result = 0.0
     for _ in range(_ATTEMPTS):
         _aim(cells, 2 * best * distance, work)
         bound = _stretch(cells, a, b, work) / metric if touching else _gap(cells, a, b, work) / distance
@@ -283,9 +362,17 @@ def _bound(
         if not max(1.2 * best, FLOOR) < bound < np.inf:
             break
         best = bound
-        if best >= target:
+        if not len(work.misfits):
+            result = best
+        else:
+            known = best if touching else best * distance
+            if not touching:
+                result = max(result, known / _farthest(cells, a, b))
+            if not result >= target > 0:
+                result = max(result, _measured(cells, a, b, touching, known, target, work))
+        if result >= target:
             break
-    return best
+    return result
 
 
 @kernel(error_model="numpy", no_cfunc_wrapper=True)
@@ -315,11 +402,12 @@ def descend(
         if lie == _COVERED:
             continue
         work, bound = near if lie == TOUCHING else far, 0.0
-        for n in range(cells.ranges.shape[1]):
+        farthest = _farthest(cells, a, b) if len(work.misfits) else distance
+        for n in range(len(cells.whitening)):
             for end in range(2):
                 gap = (cells.ranges[a, n, end] + cells.ranges[b, n, 1 - end]) * (1 - _SLACK)
                 if gap > FLOOR:
-                    bound = max(bound, gap / distance)
+                    bound = max(bound, gap / farthest)
         if not (bound > 0 and bound >= target):
             bound = max(bound, _bound(cells, a, b, lie == TOUCHING, metric, distance, target, work))
         if bound > 0 and bound >= target:
