@@ -1,0 +1,118 @@
+"""What this process has sampled and proved about each system and observation, for any reservoir to use."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from rctheory.proof.attractor import lemma
+from rctheory.proof.attractor.lemma import Empty, Lemma, Proved, Stalled
+from rctheory.proof.attractor.survey import MOST_INPUTS, Survey
+from rctheory.proof.attractor.window import Observed, Question, Window
+from rctheory.proof.budget import Budget
+from rctheory.proof.envelope import digest
+from rctheory.reservoirs import LinearReservoir
+from rctheory.systems.manifolds import Box
+from rctheory.theory.synchronization import Synchronization
+from rctheory.validation import Array, instance
+
+MOST_DIMENSION = 6
+
+
+class Confused(Exception):
+    """The known reading does not seem to determine the wanted one, for the orbits from these two starts."""
+
+    def __init__(self, window: Window, starts: Array) -> None:
+        self.window, self.starts = window, starts
+
+
+@dataclass
+class Knowledge:
+    f: Synchronization
+    _survey: Survey | None = None
+    _proved: dict[Question, Proved] = field(default_factory=dict)
+    _checked: dict[str, Proved] = field(default_factory=dict)
+
+    def survey(self, budget: Budget) -> Survey:
+        if self._survey is None:
+            self._survey = Survey(self.f.system, self.f.observation, budget)
+        if self._survey.empty:
+            raise Empty
+        return self._survey
+
+    def delays(self, budget: Budget) -> list[int]:
+        """The numbers of delays that are worth a proof, the most promising first."""
+        survey = self.survey(budget)
+        if not (delays := survey.delays(budget)):
+            self._refuse(Question("inputs", "end", survey.enough_delays), budget)
+        return delays
+
+    def proved(self, question: Question, budget: Budget) -> Proved:
+        """Raises ``Stalled`` if the proof met pairs that change what the survey says."""
+        if question not in self._proved:
+            survey = self.survey(budget)
+            if survey.worst(question, budget).confused:
+                self._refuse(question, budget)
+            try:
+                proved = self._proved[question] = lemma.prove(survey, question, budget)
+            except Stalled as stalled:
+                survey.suspect(stalled.pairs)
+                raise
+            self._checked[_fingerprint(survey.observed.scales, proved.lemma)] = proved
+        return self._proved[question]
+
+    def checked(self, scales: Array, claim: Lemma, budget: Budget) -> Proved:
+        """``claim``, proved again unless this very claim has been proved in this process."""
+        if (key := _fingerprint(scales, claim)) not in self._checked:
+            self._checked[key] = lemma.check(
+                Observed(self.f.system, self.f.observation, scales), claim, budget
+            )
+        return self._checked[key]
+
+    def _refuse(self, question: Question, budget: Budget) -> None:
+        survey = self.survey(budget)
+        raise Confused(Window(survey.observed, question, 1), survey.worst(question, budget).pairs[0])
+
+
+def knowledge_of(f: Synchronization) -> Knowledge:
+    """Shared by all synchronizations whose system and observation have the same formulas."""
+    return _shelf(subject(f)).setdefault("knowledge", Knowledge(f))
+
+
+def forget() -> None:
+    """Start again as a new process would."""
+    _shelf.cache_clear()
+
+
+@lru_cache(maxsize=32)
+def _shelf(subject: str) -> dict[str, Knowledge]:
+    return {}
+
+
+def subject(f: Synchronization) -> str:
+    """The system and the observation, exactly."""
+    system = {key: value for key, value in f.system.to_dict().items() if key != "max_period"}
+    return json.dumps([system, f.observation.to_dict()], sort_keys=True)
+
+
+def _fingerprint(scales: Array, claim: Lemma) -> str:
+    return digest(claim.content() | vars(claim.question) | {"scales": np.asarray(scales).tolist()})
+
+
+def linear_in_a_box(f: Any) -> LinearReservoir:
+    """The reservoir of ``f``, or a refusal that names what does apply."""
+    instance("f", f, Synchronization)
+    if not isinstance(f.system.manifold, Box):
+        raise ValueError(f"{f.system.name} is on a compact manifold and not in a box; use prove_embedding")
+    if not isinstance(f.reservoir, LinearReservoir):
+        raise ValueError("a proof on an invariant set needs a linear reservoir; use check_synchronization")
+    if f.system.dimension > MOST_DIMENSION or f.reservoir.inputs > MOST_INPUTS:
+        raise ValueError(
+            f"a proof on an invariant set takes at most {MOST_DIMENSION} coordinates and {MOST_INPUTS} inputs; "
+            "use check_synchronization"
+        )
+    return f.reservoir

@@ -1,0 +1,194 @@
+"""A bound ‖Δ wanted‖ ≤ ratio·‖Δ known‖ for all pairs of orbits in the invariant set: its proof and its check."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rctheory.numerics.ball import Ball
+from rctheory.proof import result
+from rctheory.proof.atlas import Boxes
+from rctheory.proof.attractor import survey
+from rctheory.proof.attractor.invariant import InvariantTree
+from rctheory.proof.attractor.window import Observed, Question, Window, extent
+from rctheory.proof.budget import Budget, Exhausted
+from rctheory.proof.cover import Cover, OpenPairs
+from rctheory.proof.envelope import RejectedCertificate
+from rctheory.proof.search import Refinement, Stopped
+from rctheory.proof.tree import Indices
+from rctheory.validation import Array, positive_number, whole_number
+
+_MOST_ORDER = 7
+# A proof has stalled when cells this small have a ratio this many times the sampled one.
+_SMALL, _SURPRISE, _WATCHED = 2.0**-9, 100, 256
+
+
+@dataclass(frozen=True, eq=False)
+class Lemma:
+    """The claim ‖Δ known‖ ≥ stretch·‖Δ wanted‖, and the cells on which to prove it."""
+
+    question: Question
+    stretch: float
+    order: int
+    stride: int
+    rounds: tuple[Indices, ...]
+    """The leaves that are halved at once, above their masks. Leaves are dropped after each round."""
+
+    @property
+    def ratio(self) -> Ball:
+        return 1 / Ball(self.stretch)
+
+    def content(self) -> dict[str, Any]:
+        rounds = [halved.tolist() for halved in self.rounds]
+        return {"stretch": self.stretch, "order": self.order, "stride": self.stride, "rounds": rounds}
+
+    @classmethod
+    def from_content(cls, question: Question, data: Mapping[str, Any]) -> Lemma:
+        rounds = tuple(map(np.array, data["rounds"]))
+        return cls(question, data["stretch"], data["order"], data["stride"], rounds)
+
+
+@dataclass(frozen=True, eq=False)
+class Proved:
+    """A lemma that this process has proved, with what its cover shows."""
+
+    lemma: Lemma
+    cover: Boxes
+    spreads: Array
+    """For each scaled input, at least the length of its range on the invariant set, if the inputs are known."""
+
+
+class Stalled(Exception):
+    """These pairs of starts are far worse than any that was sampled."""
+
+    def __init__(self, window: Window, pairs: Array) -> None:
+        self.window, self.pairs = window, pairs
+
+
+class Empty(Exception):
+    """No point has a whole past in the box."""
+
+
+def prove(sampled: survey.Survey, question: Question, budget: Budget) -> Proved:
+    """Aim a little above the sampled ratio. Raises ``Stalled``, ``Empty`` or ``Exhausted``."""
+    observed, q = sampled.observed, sampled.observed.box.dimension
+    window = Window(observed, question, 5 if q <= 2 else 3)
+    # The bound on a step back limits the spectral radius, so it is worth more cells.
+    slack = (
+        (1.02 if question.known == "end" else 1.2) if q <= 2 else (1.2 if question.known == "end" else 3.0)
+    )
+    tree = InvariantTree(observed, sampled.stride, question.length - 1)
+    tree.refine_evenly(budget)
+    search = _Search(
+        Cover(window, budget, tree, window.measured),
+        window,
+        tree,
+        sampled.worst(question, budget).ratio,
+        slack,
+    )
+    stretch = search.run()
+    if not len(tree.leaves()):
+        raise Empty
+    rounds = tuple(np.stack([leaves, tree.masks[leaves]]) for leaves, _, _ in tree.generations)
+    lemma = Lemma(question, result.margin(min(stretch, 1e150), 0), window.basis.order, tree.stride, rounds)
+    return Proved(lemma, tree.boxes[tree.leaves()], _spreads(window, search.cover.models, search.modelled))
+
+
+def check(observed: Observed, lemma: Lemma, budget: Budget) -> Proved:
+    """Prove ``lemma`` again on its own cells. Raises ``RejectedCertificate`` or ``Exhausted``."""
+    try:
+        stretch = positive_number("stretch", lemma.stretch)
+        window = Window(observed, lemma.question, whole_number("order", lemma.order, most=_MOST_ORDER))
+        stride = whole_number("stride", lemma.stride, most=survey.MOST_STRIDE)
+    except (ValueError, TypeError) as error:
+        raise RejectedCertificate(str(error)) from None
+    tree = InvariantTree(observed, stride, lemma.question.length - 1)
+    for halved in lemma.rounds:
+        if not _can_halve(tree, halved):
+            raise RejectedCertificate("its cover halves a cell that is not a leaf, or along no axis")
+        budget.report("covering", len(tree))
+        tree.split(halved[0].astype(np.int64), halved[1].astype(np.int64), budget)
+    if not len(leaves := tree.leaves()):
+        raise RejectedCertificate("its invariant set is empty")
+    budget.report("pairs", len(tree))
+    cover = Cover(window, budget, tree, window.measured)
+    if not cover.proves(stretch, crossing=True):
+        raise RejectedCertificate("its cells do not prove its claim about the system")
+    return Proved(lemma, tree.boxes[leaves], _spreads(window, cover.models, leaves))
+
+
+def _can_halve(tree: InvariantTree, halved: Indices) -> bool:
+    if halved.dtype.kind != "i" or halved.ndim != 2 or len(halved) != 2:
+        return False
+    leaves, masks = halved
+    in_range = (leaves >= 0) & (leaves < len(tree)) & (masks > 0) & (masks < 2**tree.observed.box.dimension)
+    return bool(in_range.all()) and len(np.unique(leaves)) == len(leaves) and not tree.masks[leaves].any()
+
+
+def _spreads(window: Window, models: Array, leaves: Indices) -> Array:
+    """Every point of the invariant set is one of the points of a window that starts in S."""
+    p = len(window.observed.scales)
+    least, most = np.full(p, np.inf), np.full(p, -np.inf)
+    if window.question.known != "inputs":
+        return least
+    with np.errstate(all="ignore"):
+        for row in range(len(window.whitening)):
+            lower, upper = extent(window.basis, models[leaves, row, :, None])
+            least[row % p] = np.minimum(least[row % p], lower.min())
+            most[row % p] = np.maximum(most[row % p], upper.max())
+    return (Ball(most) - least).upper
+
+
+class _Search(Refinement):
+    """Aims at a fixed bound, keeps the cover graded, and gives up where the ratio keeps growing."""
+
+    def __init__(self, cover: Cover, window: Window, tree: InvariantTree, ratio: float, slack: float) -> None:
+        super().__init__(cover)
+        self.cover, self._window, self._tree, self._ratio, self._slack = cover, window, tree, ratio, slack
+        self.modelled = tree.leaves()
+        """Cells that cover S, and have their models even if the budget ends a round."""
+
+    def run(self) -> float:
+        # Single cells are far cheaper to settle than pairs, so they come first.
+        self._target = 1 / (self._slack * self._ratio)
+        found = self._settle(crossing=False, hunts=math.inf)
+        if isinstance(found, float):
+            self._target = min(self._target, found / 1.02)
+            found = self._settle(crossing=True, hunts=math.inf)
+        if isinstance(found, Stopped):
+            raise Exhausted(found.reason, found.advice)
+        assert isinstance(found, float)
+        return found
+
+    def _allowance(self) -> float:
+        return 1.5 * len(self.cover) + 20_000
+
+    def _lower_target(self, loose: OpenPairs) -> None:
+        pass
+
+    def _hunt(self, hard: OpenPairs, crossing: bool) -> None:
+        return None
+
+    def _split(self, found: OpenPairs) -> None:
+        tree = self._tree
+        self.modelled = tree.leaves()
+        found = found[~tree.dropped[found.cells].any(axis=1)]
+        self._watch(found)
+        super()._split(found)
+        self.cover.split(*tree.coarse_sources())
+
+    def _watch(self, found: OpenPairs) -> None:
+        window, budget, centres = self._window, self.cover.budget, self._tree.boxes.centres
+        sizes = self._tree.sizes(np.arange(len(self._tree))).min(axis=1)[found.cells].max(axis=1)
+        smallest = np.flatnonzero(sizes <= _SMALL)
+        found = found[smallest[np.argsort(sizes[smallest])[:_WATCHED]]]
+        if len(found):
+            close = survey.close_pairs(window, centres[found.leaves], budget)
+            pairs = np.concatenate([centres[found.cells], close])
+            ratios = survey.ratios(window, pairs, budget)
+            if ratios.max() > _SURPRISE * self._ratio:
+                raise Stalled(window, pairs[np.argsort(-ratios)[:8]])

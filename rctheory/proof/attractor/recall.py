@@ -1,0 +1,132 @@
+"""How well a linear readout W of the state gives back the last d inputs.
+
+With hⱼ = W AʲC − eⱼ, two histories whose inputs j steps back differ by at most cⱼ have
+‖Δ(last d inputs)‖ ≤ ‖W‖‖Δ state‖ + Σ cⱼ‖hⱼ‖. That holds for every W, so only the sum has to be enclosed.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from rctheory.numerics.ball import Ball
+from rctheory.numerics.powers import krylov_series, lengths, moduli_norms
+from rctheory.numerics.soundness import EPS
+from rctheory.numerics.split_product import split_product
+from rctheory.proof.attractor.verdicts import Unproved
+from rctheory.proof.budget import Budget
+from rctheory.reservoirs import LinearReservoir
+from rctheory.validation import Array
+
+# The tail relative to ‖C‖, and the relative error in the terms beyond which they are worth Arb's time.
+_TAIL, _ENOUGH = 1e-16, 1e-13
+_RIDGES = np.logspace(-17, 3, 41)
+_BISECTIONS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Readout:
+    """W, with upper bounds on ‖W‖ and on Σ cⱼ‖hⱼ‖."""
+
+    matrix: Array
+    norm: float
+    error: float
+
+
+class Recall:
+    """The vectors (rate·A)ʲC, for inputs that are multiplied by ``scales``.
+
+    ``spreads`` has d + 1 rows, with an entry for each input: cⱼ is rateʲ times row min(j, d).
+    """
+
+    def __init__(self, reservoir: LinearReservoir, scales: Array, rate: float, budget: Budget) -> None:
+
+        def check(held: float) -> None:
+            budget.check_time()
+            budget.check_memory(held)
+
+        check(8 * reservoir.size**2)
+        self._rate, self._budget, A = rate, budget, reservoir.dense_A
+        series = [
+            krylov_series(A, column, rate, _TAIL * float(lengths(column)), enough=_ENOUGH, check=check)
+            for column in reservoir.input_matrix.T
+        ]
+        if not (found := [each for each in series if each is not None]) or len(found) < len(series):
+            reason = "the series for the state is not known to converge"
+            raise Unproved(reason, "use a spectral radius below 1", {"kind": "radius", "limit": 1 / rate})
+        self._terms = [each.terms / scale for each, scale in zip(found, scales, strict=True)]
+        self._tails = Ball(np.array([each.tails[-1] for each in found])) / scales
+        budget.check_memory(200 * sum(terms.mid.size for terms in self._terms))
+
+    def judge(self, W: Array, spreads: Array) -> Readout:
+        """The bounds for any W of shape (d·p, N), whose row j·p + i reads input i from j steps back."""
+        return self._judge(W, spreads, *self._problem(spreads))
+
+    def closest(self, spreads: Array) -> Readout:
+        """About the least error."""
+        fit, ridge = self._fitter(spreads)
+        return fit(ridge)
+
+    def smallest(self, spreads: Array, allowed: float) -> Readout:
+        """About the least ‖W‖ with an error of at most ``allowed``, or else the least error."""
+        fit, low = self._fitter(spreads)
+        best, high = fit(low), _RIDGES[-1]
+        for _ in range(_BISECTIONS if best.error <= allowed else 0):
+            if (trial := fit(middle := math.sqrt(low * high))).error <= allowed:
+                best, low = trial, middle
+            else:
+                high = middle
+        return best
+
+    def _problem(self, spreads: Array) -> tuple[Ball, Ball, Array]:
+        """One column for each input and delay: its term, what W should make of that, and its weight."""
+        d, p = len(spreads) - 1, spreads.shape[1]
+        terms, lags, inputs = [], [], []
+        for index, each in enumerate(self._terms):
+            # Terms past the end of a short series count as 0 here, and in the tail as they are.
+            terms.append(Ball.concatenate([each, Ball(np.zeros((max(d - len(each), 0), each.shape[1])))]))
+            lags.append(np.arange(len(terms[-1])))
+            inputs.append(np.full(len(terms[-1]), index))
+        lag, channel = np.concatenate(lags), np.concatenate(inputs)
+        powers = Ball.stack([Ball(self._rate) ** j for j in range(d) for _ in range(p)], axis=0)
+        targets = powers[:, None] * (np.arange(d * p)[:, None] == lag * p + channel).astype(float)
+        return Ball.concatenate(terms).swapaxes(0, 1), targets, spreads[np.minimum(lag, d), channel]
+
+    def _judge(self, W: Array, spreads: Array, terms: Ball, targets: Ball, weights: Array) -> Readout:
+        self._budget.check_time()
+        misses = lengths((split_product(Ball(W), terms) - targets).magnitude.T)
+        norm = spectral_norm(W)
+        error = (Ball(misses) * weights).sum() + (self._tails * spreads.max(axis=0)).sum() * norm
+        return Readout(W, norm, float(error.upper))
+
+    def _fitter(self, spreads: Array) -> tuple[Callable[[float], Readout], float]:
+        """Ridge regression as a function of the relative ridge, and the ridge that promises the least error."""
+        problem = terms, targets, weights = self._problem(spreads)
+        goal, weighted = targets.mid * weights, np.nan_to_num(terms.mid * weights, posinf=0.0, neginf=0.0)
+        left, strengths, right = np.linalg.svd(weighted, full_matrices=False)
+        unit = max(strengths[0], 1e-290)
+        aims, strengths = goal @ right.T, strengths / unit
+        noise = lengths(terms.rad @ weights) + EPS * unit + self._tails.mid @ spreads.max(axis=0)
+
+        def coefficients(ridge: float) -> Array:
+            return aims * (strengths / (strengths**2 + ridge**2))
+
+        def promise(ridge: float) -> float:
+            missed = lengths(((coefficients(ridge) * strengths) @ right - goal).T).sum()
+            return float(missed + np.linalg.norm(coefficients(ridge)) * (noise / unit))
+
+        def fit(ridge: float) -> Readout:
+            return self._judge(coefficients(ridge) @ left.T / unit, spreads, *problem)
+
+        return fit, min(_RIDGES, key=promise)
+
+
+def spectral_norm(W: Array) -> float:
+    """At least ‖W‖₂, since ‖W‖₂² = ‖WWᵀ‖₂ is at most the norm of the moduli of WWᵀ."""
+    unit = max(float(abs(W).max()), 1e-290)
+    scaled = Ball(W) / unit
+    gram = (scaled @ scaled.swapaxes(0, 1)).magnitude
+    return float((Ball(moduli_norms(gram[None])[0] + EPS).sqrt() * unit).upper)

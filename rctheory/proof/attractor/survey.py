@@ -1,0 +1,211 @@
+"""Sampling near the invariant set, which guides a proof or shows that there can be none. Nothing relies on it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from rctheory.proof.attractor.invariant import InvariantTree
+from rctheory.proof.attractor.window import Observed, Question, Window
+from rctheory.proof.budget import Budget
+from rctheory.systems.observations import Observation
+from rctheory.systems.system import System
+from rctheory.validation import Array
+
+MOST_DELAYS, MOST_INPUTS, MOST_STRIDE = 24, 48, 32
+_SAMPLES, _SEEDS, _NEIGHBOURS, _POLISHES = 4096, 16, 6, 8
+# A cover is thicker than the set, so a pair may move this share of the box while it is polished.
+_REACH = 1 / 256
+_CONFUSED = 1e7
+# A proof must also tell apart two starts that end at one point.
+_SHARE_OF_START = 0.01
+# About what each further delay multiplies the gain of a reservoir by.
+_PRICE_OF_A_DELAY = 1.6
+
+
+@dataclass(frozen=True)
+class Worst:
+    """The largest ‖Δ wanted‖ / ‖Δ known‖ that was seen, and the pairs (K, 2, q) of starts, worst first."""
+
+    ratio: float
+    pairs: Array
+    confused: bool
+
+
+class Survey:
+    def __init__(self, system: System, observation: Observation, budget: Budget) -> None:
+        plain, rng = Observed(system, observation, np.ones(observation.outputs)), np.random.default_rng(0)
+        self.stride = _stride(plain, budget)
+        tree = InvariantTree(plain, self.stride, 0)
+        tree.refine_evenly(budget)
+        self.empty = not len(tree.leaves())
+        """This much is proved: no point has a whole past in the box."""
+        self._points = self._suspects = np.empty((0, 2, system.dimension))
+        spreads = np.ones(observation.outputs)
+        if not self.empty:
+            cells = tree.boxes[rng.choice(tree.leaves(), _SAMPLES)]
+            self._points = _settled(
+                plain,
+                cells.centres + cells.halves * rng.uniform(-1, 1, cells.halves.shape),
+                self.stride,
+                budget,
+            )
+            # The cells give the scale even where the samples settle to one point.
+            with np.errstate(all="ignore"):
+                values = np.nan_to_num(
+                    observation(np.vstack([self._points, cells.centres])), posinf=0, neginf=0
+                )
+            spreads = np.ptp(values.reshape(len(values), -1), axis=0)
+        scales = 2.0 ** np.clip(1 - np.frexp(spreads)[1], -400, 400)
+        self.observed, self.spreads = Observed(system, observation, scales), spreads * scales
+        self._worst: dict[Question, Worst] = {}
+
+    def delays(self, budget: Budget) -> list[int]:
+        """The numbers of delays that seem to determine the point, the most promising first."""
+        q, p = self.observed.box.dimension, len(self.spreads)
+        scores: dict[int, float] = {}
+        for d in range(-(-q // p), min(MOST_DELAYS, MOST_INPUTS // p) + 1):
+            if not (worst := self.worst(Question("inputs", "end", d), budget)).confused:
+                scores[d] = worst.ratio * _PRICE_OF_A_DELAY**d
+            if d >= (min(scores, key=scores.__getitem__) + 3 if scores else self.enough_delays):
+                break
+        return sorted(scores, key=scores.__getitem__)
+
+    @property
+    def enough_delays(self) -> int:
+        """Past 2q delays, a confusion is no accident."""
+        return min(2 * self.observed.box.dimension + 4, MOST_DELAYS, MOST_INPUTS // len(self.spreads))
+
+    def suspect(self, pairs: Array) -> None:
+        """Take in pairs that a proof stalled on."""
+        self._suspects = np.concatenate([self._suspects, pairs])
+        self._worst.clear()
+
+    def worst(self, question: Question, budget: Budget) -> Worst:
+        if question not in self._worst:
+            budget.report("sampling", note=f"{question.length} steps")
+            window, seeds = Window(self.observed, question, 1), self._suspects
+            shorter = self._worst.get(Question(question.known, question.wanted, question.length - 1))
+            if shorter and shorter.confused:
+                seeds = np.concatenate([seeds, shorter.pairs])
+            found = self._polished(window, seeds, budget)
+            if not found.confused:
+                found = self._polished(window, np.concatenate([seeds, self._seeds(window, budget)]), budget)
+            self._worst[question] = found
+        return self._worst[question]
+
+    def _seeds(self, window: Window, budget: Budget) -> Array:
+        """The worst of the close pairs, and of the pairs of neighbours in the known reading."""
+        known, wanted, inside = window.jets(self._points, budget)
+        points, known, wanted = self._points[inside], known[inside, :, 0], wanted[inside, :, 0]
+        close = close_pairs(window, points, budget)
+        seeds = [close[np.argsort(-ratios(window, close, budget))[:_SEEDS]]]
+        if len(points) > _NEIGHBOURS:
+            gaps, others = KDTree(known).query(known, range(2, _NEIGHBOURS + 1), eps=0.5)
+            distances = np.linalg.norm(wanted[:, None] - wanted[others], axis=2)
+            # Distant pairs must not be crowded out by close ones, which are sampled far better.
+            for merits in (distances / (gaps + 1e-300), distances**2 / (gaps + 1e-100)):
+                first = np.argsort(-merits.max(axis=1))[:_SEEDS]
+                second = others[first, merits[first].argmax(axis=1)]
+                seeds.append(np.stack([points[first], points[second]], axis=1))
+        return np.concatenate(seeds)
+
+    def _polished(self, window: Window, seeds: Array, budget: Budget) -> Worst:
+        """Gauss–Newton on Δ known / ‖Δ wanted‖, with each point kept near its seed."""
+        widths, box = self.observed.widths, self.observed.box
+        unit = float(np.linalg.norm(widths)) if window.question.known == "inputs" else 1.0
+        if window.question.wanted == "first input":
+            unit = 1 / widths.min()
+        lower, upper = (
+            np.maximum(seeds - _REACH * widths, box.lower),
+            np.minimum(seeds + _REACH * widths, box.upper),
+        )
+        best, pairs, trial, pace = np.zeros(len(seeds)), seeds.copy(), seeds, np.ones(len(seeds))
+        steps = np.zeros_like(seeds)
+        for _ in range(_POLISHES if len(seeds) else 0):
+            seen, residuals, slopes = _linearised(window, trial, budget)
+            better = seen > best
+            best[better], pairs[better] = seen[better], trial[better]
+            moves = (
+                np.linalg.pinv(slopes[better] * np.tile(widths, 2), rcond=1e-9) @ residuals[better, :, None]
+            )
+            moves = moves.reshape(-1, 2, len(widths))
+            steps[better] = (
+                moves * widths / np.maximum(abs(moves).max(axis=(1, 2), keepdims=True) / _REACH, 1)
+            )
+            pace = np.where(better, 1.0, pace / 4)
+            trial = np.clip(pairs - pace[:, None, None] * steps, lower, upper)
+        order, ratio = np.argsort(-best)[:_SEEDS], float(best.max(initial=0.0))
+        return Worst(ratio or unit, pairs[order[best[order] > 0]], ratio > _CONFUSED * unit)
+
+
+def ratios(window: Window, pairs: Array, budget: Budget) -> Array:
+    """‖Δ wanted‖ / ‖Δ known‖ for each pair of starts, or 0 if an orbit leaves the box."""
+    return _linearised(window, pairs, budget)[0]
+
+
+def close_pairs(window: Window, points: Array, budget: Budget) -> Array:
+    """Each point, with a close one in the direction where the ratio is largest."""
+    known, wanted, inside = _jets(window, points, budget)
+    points, widths = points[inside], window.observed.widths
+    slopes = known[inside, :, 1:] * widths
+    squares, axes = np.linalg.eigh(slopes.swapaxes(1, 2) @ slopes)
+    axes = axes / np.sqrt(np.maximum(squares, 1e-15 * squares[:, -1:] + 1e-100))[:, None]
+    stretched = wanted[inside, :, 1:] * widths @ axes
+    stretched /= abs(stretched).max(axis=(1, 2), keepdims=True) + 1e-300
+    directions = (axes @ np.linalg.eigh(stretched.swapaxes(1, 2) @ stretched)[1][:, :, -1:])[:, :, 0]
+    offsets = 1e-6 * widths * directions / abs(directions).max(axis=1, keepdims=True)
+    return np.stack([points, points + offsets], axis=1)
+
+
+def _jets(window: Window, points: Array, budget: Budget) -> tuple[Array, Array, np.ndarray]:
+    known, wanted, inside = window.jets(points, budget)
+    if window.question.wanted != "first input":
+        identity = np.broadcast_to(np.eye(points.shape[1]), (*points.shape, points.shape[1]))
+        start = np.concatenate([points[:, :, None], identity], axis=2)
+        wanted = np.concatenate([wanted, _SHARE_OF_START * start], axis=1)
+    return known, wanted, inside
+
+
+@np.errstate(all="ignore")
+def _linearised(window: Window, pairs: Array, budget: Budget) -> tuple[Array, Array, Array]:
+    """The ratio of each pair, and Δ known / ‖Δ wanted‖ with its derivative by both starts."""
+    known, wanted, inside = _jets(window, pairs.reshape(-1, pairs.shape[2]), budget)
+    (gap, gap_slopes), (apart, apart_slopes) = (
+        (jet[0::2, :, 0] - jet[1::2, :, 0], np.concatenate([jet[0::2, :, 1:], -jet[1::2, :, 1:]], axis=2))
+        for jet in (known, wanted)
+    )
+    distance = np.linalg.norm(apart, axis=1, keepdims=True)
+    residuals = gap / distance
+    slopes = (gap_slopes - residuals[:, :, None] * ((apart / distance)[:, None] @ apart_slopes)) / distance[
+        :, None
+    ]
+    distinct = (abs(pairs[:, 0] - pairs[:, 1]) > 1e-8 * window.observed.widths).any(axis=1)
+    valid = inside[0::2] & inside[1::2] & distinct & np.isfinite(slopes).all(axis=(1, 2))
+    return np.where(valid, np.minimum(1 / np.linalg.norm(residuals, axis=1), 1e300), 0.0), residuals, slopes
+
+
+@np.errstate(all="ignore")
+def _stride(observed: Observed, budget: Budget) -> int:
+    """How many steps a cell can take before it is stretched about threefold. More steps prune better."""
+    q, widths = observed.box.dimension, observed.widths
+    orbit = observed.tangents(observed.box.sample(64, rng=0), budget)
+    for steps, jets in enumerate(islice(orbit, 2, MOST_STRIDE + 1), 1):
+        stretches = abs(jets[:, 1 : 1 + q] * (widths / widths[:, None])[:, :, None]).sum(axis=1).max(axis=0)
+        if not np.median(stretches) < 3:
+            return steps
+    return MOST_STRIDE if observed.system.time_step else 1
+
+
+def _settled(observed: Observed, points: Array, stride: int, budget: Budget) -> Array:
+    """The points a few strides later, or as late as a fair share of them are still in the box."""
+    inside, settled = observed.box.contains(points), points
+    for jets in islice(observed.tangents(points, budget), 2 * stride + 2):
+        inside &= observed.box.contains(jets[:, 0].T)
+        if inside.mean() < 0.1:
+            break
+        settled = jets[:, 0].T[inside]
+    return settled
