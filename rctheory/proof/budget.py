@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Any, Self, TypeVar
 
@@ -15,6 +15,9 @@ from rctheory.progress import progress_bar
 from rctheory.validation import positive_number, whole_number
 
 TIME_LIMIT, MEMORY_LIMIT = 600.0, 4e9
+
+# Beyond this N, one call of LAPACK or BLAS can take a good part of a second.
+_LARGEST_QUICK_SIZE = 300
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -37,11 +40,13 @@ class Budget:
         memory_limit: float | None,
         jobs: int | None,
         progress: bool | None = False,
+        max_cells: int | None = None,
     ) -> None:
         self._seconds = math.inf if time_limit is None else positive_number("time_limit", time_limit)
         self._bytes = math.inf if memory_limit is None else positive_number("memory_limit", memory_limit)
         self.jobs = cpu_count() if jobs is None else whole_number("jobs", jobs, most=1024)
         self._deadline = time.monotonic() + self._seconds
+        self._cells = math.inf if max_cells is None else whole_number("max_cells", max_cells)
         self._progress = progress
         self._bar: Any = None
 
@@ -79,6 +84,34 @@ class Budget:
         if needed > self._bytes:
             reason = f"the memory limit of {self._bytes / 1e9:.3g} GB would be passed"
             raise Exhausted(reason, "raise the memory limit")
+
+    def check(self, needed: float) -> None:
+        self.check_time()
+        self.check_memory(needed)
+
+    def check_cells(self, count: int) -> None:
+        if count > self._cells:
+            raise Exhausted(f"more than {self._cells:,} cells would be needed", "raise max_cells")
+
+    def prepare(self, work: Callable[[], Result], size: int) -> Result:
+        """The result of ``work`` on matrices of this size, without waiting past a limit or Ctrl-C for LAPACK.
+
+        Work that is left behind stops when it next looks at the clock.
+        """
+        self.report("preparing")
+        if size <= _LARGEST_QUICK_SIZE:
+            return work()
+        pool = ThreadPoolExecutor(1)
+        try:
+            task = pool.submit(work)
+            while not wait([task], timeout=0.05).done:
+                self.check_time()
+            return task.result()
+        except KeyboardInterrupt:
+            self._deadline = -math.inf
+            raise
+        finally:
+            pool.shutdown(wait=False)
 
     def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """The results in order, so that they do not depend on the number of threads."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,16 @@ from rctheory.proof.cover import Cover
 from rctheory.proof.defects import Defect
 from rctheory.proof.envelope import Certificate, RejectedCertificate
 from rctheory.proof.inputs import read_inputs, stored_inputs
+from rctheory.proof.network import LARGEST_NETWORK, EnclosedNetwork
 from rctheory.proof.result import Proof
 from rctheory.proof.search import PARTS, Stopped
-from rctheory.proof.series import EnclosedSeries
+from rctheory.proof.series import EnclosedSeries, SeriesMethod
 from rctheory.proof.tree import Tree
+from rctheory.theory.echo_state import Contraction, confirm
 from rctheory.theory.synchronization import Synchronization
-from rctheory.validation import Array, positive_number, real_array
+from rctheory.theory.truncation import radius_limit
+from rctheory.validation import Array, positive_number, real_array, whole_number
+from rctheory.verdict import plain
 
 # Far from the middle of a chart, a box could not be shown as a point with a small radius.
 _FARTHEST = 8
@@ -32,17 +37,22 @@ class EmbeddingCertificate(Certificate):
 
     kind = "embedding"
     f: Synchronization
+    method: SeriesMethod | Contraction
     whitening: Array
     splits: list[int]
     """For each cell, breadth first, the axes along which it is halved as a bit mask; 0 for a leaf."""
     claims: Mapping[str, float | Defect]
     """For each part that is proved, its lower bound or its defect."""
+    parts: tuple[str, ...] = PARTS
+    """The parts that were asked about."""
 
     def __repr__(self) -> str:
         return f"<Certificate for {self.f.system.name}, {self.splits.count(0):,} cells>"
 
     def content(self) -> dict[str, Any]:
         return stored_inputs(self.f) | {
+            "method": plain(self.method),
+            "parts": list(self.parts),
             "claims": {part: _stored_claim(claim) for part, claim in self.claims.items()},
             "whitening": self.whitening.tolist(),
             "cover": list(self.splits),
@@ -52,12 +62,13 @@ class EmbeddingCertificate(Certificate):
     def from_content(cls, data: Mapping[str, Any]) -> EmbeddingCertificate:
         claims = {part: _read_claim(part, claim) for part, claim in data["claims"].items()}
         whitening = real_array("whitening", data["whitening"], ndim=2)
-        return cls(read_inputs(data), whitening, list(data["cover"]), claims)
+        f, parts = read_inputs(data), tuple(data.get("parts", PARTS))
+        return cls(f, _read_method(data, f), whitening, list(data["cover"]), claims, parts)
 
     def replay(self, budget: Budget) -> Proof:
         self._validate()
         try:
-            source = self._source()
+            source = budget.prepare(partial(self._source, budget), self.f.reservoir.size)
             cover = Cover(source, budget, Tree.from_splits(source.charts, self.splits, budget))
             for part, claim in self.claims.items():
                 budget.report(part, len(cover))
@@ -69,20 +80,33 @@ class EmbeddingCertificate(Certificate):
                 if not holds:
                     raise RejectedCertificate(f"its cells do not prove its claim about {part}")
         except Exhausted as limit:
-            return result.proof(self.f, dict.fromkeys(PARTS, Stopped(limit.reason, limit.advice)), None)
+            return result.proof(self.f, dict.fromkeys(self.parts, Stopped(limit.reason, limit.advice)), None)
         unclaimed = Stopped("the certificate makes no claim about it", "see what prove_embedding says")
-        return result.proof(self.f, {part: self.claims.get(part, unclaimed) for part in PARTS}, self)
+        return result.proof(self.f, {part: self.claims.get(part, unclaimed) for part in self.parts}, self)
 
-    def _source(self) -> EnclosedSeries:
+    def _source(self, budget: Budget) -> EnclosedSeries | EnclosedNetwork:
+        f, method = self.f, self.method
+        budget.check_memory(64 * f.reservoir.size**2)
         try:
-            return EnclosedSeries(self.f, self.whitening)
+            if isinstance(method, SeriesMethod):
+                if obstacle := f.obstacle(1):
+                    raise ValueError("; ".join(obstacle))
+                return EnclosedSeries(f, method, budget, self.whitening)
+            whole_number("the number of tanh units", f.reservoir.size, most=LARGEST_NETWORK)
+            if not (
+                method.rate < radius_limit(f.system, 1) and confirm(f.reservoir, method) and method.lower > 0
+            ):
+                raise ValueError(
+                    "its reservoir is not shown to contract fast enough in the norm that it gives"
+                )
+            return EnclosedNetwork(f, method, budget, self.whitening)
         except ValueError as error:
             raise RejectedCertificate(str(error)) from None
 
     def _validate(self) -> None:
         """Refuse whatever the argument for soundness takes for granted."""
         size = self.f.reservoir.size
-        if not self.claims or not set(self.claims) <= set(PARTS):
+        if self.parts not in (PARTS, PARTS[:1]) or not self.claims or not set(self.claims) <= set(self.parts):
             raise RejectedCertificate(f"it must make a claim about {' or '.join(PARTS)}, and nothing else")
         if self.whitening.shape[1] != size or not 1 <= len(self.whitening) <= 16:
             raise RejectedCertificate(f"its whitening matrix must have {size} columns and 1 to 16 rows")
@@ -91,6 +115,16 @@ class EmbeddingCertificate(Certificate):
                 raise RejectedCertificate(
                     f"its boxes for {part} do not lie in the charts of {self.f.system.name}"
                 )
+
+
+def _read_method(data: Mapping[str, Any], f: Synchronization) -> SeriesMethod | Contraction:
+    if data["version"] == 1 and f.reservoir.activation == "identity":
+        return SeriesMethod(precise=True, shadowed=False)
+    method = data["method"]
+    if f.reservoir.activation == "identity":
+        return SeriesMethod(bool(method["precise"]), bool(method["shadowed"]))
+    arrays = (real_array(name, method[name]) for name in ("factor", "multipliers"))
+    return Contraction(positive_number("rate", method["rate"]), *arrays)
 
 
 def _stored_claim(claim: float | Defect) -> dict[str, Any]:

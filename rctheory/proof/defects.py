@@ -21,6 +21,7 @@ _STEPS, _LONGEST_STEP = 40, 0.03
 # A weak direction of Df is enough to make the images of close points agree to rounding. So points that are
 # nearer than the first distance must agree better in proportion, and those within the second never count.
 _NEAR, _TOO_NEAR = 1e-3, 1e-5
+_WIDEST_SHARP = 1e-10
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Defect:
     boxes: Boxes
     direction: Array | None
     proved: bool
+    sharp: bool = True
+    """Whether the enclosures there are as narrow as rounding allows. A wide one holds 0 and says nothing."""
 
     @property
     def kind(self) -> str:
@@ -101,23 +104,24 @@ def encloses(source: EnclosedMap, boxes: Boxes, direction: Array | None, budget:
 def hunt(source: EnclosedMap, seeds: Boxes, budget: Budget, *, double: bool) -> Defect | None:
     """A defect near the centres of ``seeds``, taken in pairs for a double point; a proved one if possible."""
     sampled = None
-    for boxes, direction in _zeros(source, seeds, budget, 2 if double else 1):
+    for zero in _zeros(source, seeds, budget, 2 if double else 1):
+        boxes, direction = zero.boxes, zero.direction
         for half in _HALF_WIDTHS if len(source.whitening) < 2 * source.basis.dimension + double else ():
             trial = Boxes(boxes.poles, boxes.centres, np.full_like(boxes.centres, half))
             if encloses(source, trial, direction, budget):
                 return Defect(trial, direction, proved=True)
         if not double or atlas.distances(boxes)[0] > _TOO_NEAR:
-            sampled = sampled or Defect(boxes, direction, proved=False)
+            sampled = sampled if sampled and sampled.sharp else zero
     return sampled
 
 
-def _zeros(source: EnclosedMap, seeds: Boxes, budget: Budget, width: int) -> list[tuple[Boxes, Array | None]]:
+def _zeros(source: EnclosedMap, seeds: Boxes, budget: Budget, width: int) -> list[Defect]:
     """The first few places to which Gauss–Newton converges and where the equations hold to rounding."""
     basis, q = source.basis, source.basis.dimension
     boxes = Boxes(seeds.poles, seeds.centres, np.full_like(seeds.centres, _PROBE))
     best, stalls = np.full(len(seeds) // width, np.inf), np.zeros(len(seeds) // width)
     closest = atlas.distances(boxes) / 16 if width == 2 else best
-    zeros: list[tuple[Boxes, Array | None]] = []
+    zeros: list[Defect] = []
     for _ in range(_STEPS):
         models = source.models(boxes, budget)
         if width == 2:
@@ -134,9 +138,13 @@ def _zeros(source: EnclosedMap, seeds: Boxes, budget: Budget, width: int) -> lis
         # A pair that closes up is heading for the solution x = y.
         distinct = distances >= closest
         for index in np.flatnonzero(solved & distinct):
-            zeros.append(
-                (boxes[width * index : width * (index + 1)], None if width == 2 else directions[index])
+            # The equations of a rank drop are per unit of the probe, and include the turn of Df across it.
+            rest = equations.rest[index].min() * (1 if width == 2 else 1e-5 / _PROBE)
+            place, direction = (
+                boxes[width * index : width * (index + 1)],
+                None if width == 2 else directions[index],
             )
+            zeros.append(Defect(place, direction, proved=False, sharp=bool(rest < _WIDEST_SHARP)))
         stalls += sizes > 0.8 * best
         going = distinct & ~solved & (stalls < 2) & np.isfinite(equations.rest).all(axis=1)
         if len(zeros) >= 3 or not going.any():

@@ -68,35 +68,39 @@ def _solve(system: System, miss: Tape, target: Array) -> Array:
     return guess
 
 
-def observation_map(observation: Observation, scale: float) -> Tape:
-    """``scale`` times ω."""
-
-    def waves(omega: TrigObservation, *angles: Node) -> list[Node]:
-        terms = (
-            reduce(add, (x * k for x, k in zip(angles, row, strict=True) if k), angles[0].tape.node(phase))
-            for row, phase in zip(omega.frequencies, omega.phases, strict=True)
+def observation_map(observation: Observation, scales: Array) -> Tape:
+    """Each output of ω times its entry of ``scales``."""
+    if type(observation) not in _OBSERVATIONS:
+        raise ValueError(
+            f"observation must be a {', '.join(kind.__name__ for kind in _OBSERVATIONS)} to be enclosed"
         )
-        scaled = zip(terms, Ball(omega.amplitudes) * scale, strict=True)
-        return [reduce(add, (angle.apply("cos") * amplitude for angle, amplitude in scaled))]
+    manifold, function = observation.manifold, partial(_OBSERVATIONS[type(observation)], observation, scales)
+    return Tape(monomials(manifold.dimension), manifold.coordinates, function)
 
-    def polynomial(omega: PolynomialObservation, *point: Node) -> list[Node]:
-        terms = (
-            reduce(mul, (point[axis] for axis in np.repeat(range(3), row)), point[0].tape.node(coefficient))
-            for row, coefficient in zip(omega.exponents, Ball(omega.coefficients) * scale, strict=True)
-        )
-        return [reduce(add, terms)]
 
-    def formula(omega: FormulaObservation, *angles: Node) -> list[Node]:
-        return [traced(omega.formula)(*angles)[0] * scale]
-
-    kinds: dict[type, Callable[..., list[Node]]] = {
-        TrigObservation: waves,
-        PolynomialObservation: polynomial,
-        FormulaObservation: formula,
-    }
-    if type(observation) not in kinds:
-        raise ValueError(f"observation must be a {', '.join(kind.__name__ for kind in kinds)} to be enclosed")
-    manifold = observation.manifold
-    return Tape(
-        monomials(manifold.dimension), manifold.coordinates, partial(kinds[type(observation)], observation)
+def _waves(omega: TrigObservation, scales: Array, *angles: Node) -> list[Node]:
+    terms = (
+        reduce(add, (x * k for x, k in zip(angles, row, strict=True) if k), angles[0].tape.node(phase))
+        for row, phase in zip(omega.frequencies, omega.phases, strict=True)
     )
+    scaled = zip(terms, Ball(omega.amplitudes) * scales, strict=True)
+    return [reduce(add, (angle.apply("cos") * amplitude for angle, amplitude in scaled))]
+
+
+def _polynomial(omega: PolynomialObservation, scales: Array, *point: Node) -> list[Node]:
+    terms = (
+        reduce(mul, (point[axis] for axis in np.repeat(range(3), row)), point[0].tape.node(coefficient))
+        for row, coefficient in zip(omega.exponents, Ball(omega.coefficients) * scales, strict=True)
+    )
+    return [reduce(add, terms)]
+
+
+def _formula(omega: FormulaObservation, scales: Array, *point: Node) -> list[Node]:
+    return list(map(mul, traced(omega.formula)(*point), scales))
+
+
+_OBSERVATIONS: dict[type, Callable[..., list[Node]]] = {
+    TrigObservation: _waves,
+    PolynomialObservation: _polynomial,
+    FormulaObservation: _formula,
+}

@@ -2,35 +2,44 @@
 
 from __future__ import annotations
 
-from rctheory.proof import defects, result
-from rctheory.proof.budget import MEMORY_LIMIT, TIME_LIMIT, Budget
+from collections.abc import Sequence
+from functools import partial
+
+from rctheory.proof import result, witness
+from rctheory.proof.budget import MEMORY_LIMIT, TIME_LIMIT, Budget, Exhausted
 from rctheory.proof.certificate import EmbeddingCertificate
-from rctheory.proof.cover import Cover
+from rctheory.proof.cover import Cover, OpenPairs
 from rctheory.proof.defects import Defect
+from rctheory.proof.network import LARGEST_NETWORK, EnclosedNetwork
 from rctheory.proof.result import Proof
 from rctheory.proof.search import PARTS, Refinement, Settlement, Stopped
-from rctheory.proof.series import MOST_COORDINATES, EnclosedSeries
-from rctheory.theory.rank import krylov_rank
-from rctheory.theory.reservoir_checks import readable_limit
+from rctheory.proof.series import EnclosedSeries
 from rctheory.theory.synchronization import Synchronization
-from rctheory.theory.truncation import radius_limit
 from rctheory.validation import instance
 
 
 def prove_embedding(
     f: Synchronization,
     *,
+    parts: Sequence[str] = PARTS,
+    tighten: bool = True,
     time_limit: float | None = TIME_LIMIT,
     memory_limit: float | None = MEMORY_LIMIT,
+    max_cells: int | None = None,
     jobs: int | None = None,
     progress: bool | None = None,
 ) -> Proof:
     """Prove that f is an embedding of the whole manifold, or that it is not.
 
+    The reservoir is linear, or a tanh one that is proved to contract. For a system in a box, the statement is
+    about its invariant set. See docs/soundness.md for the argument.
+
     The parts ``immersion`` and ``injectivity`` have as margins proved lower bounds on σ_min(Df) and on
     ‖f(x) − f(y)‖ / dist(x, y). A failure is proved where it is stable, and otherwise has a sampled witness.
-    The verdict is undecided if ``time_limit`` seconds or ``memory_limit`` bytes of cells do not suffice.
-    ``jobs`` threads share the work, by default one for each core. See docs/soundness.md for the argument.
+    ``parts=["immersion"]`` asks only that, and ``tighten=False`` takes the first positive bounds, however small.
+
+    The verdict is undecided if ``time_limit`` seconds, ``memory_limit`` bytes or ``max_cells`` cells do not
+    suffice. ``jobs`` threads share the work, by default one for each core.
 
     >>> import rctheory as rc
     >>> loop = rc.TrigObservation([[2], [1]], [1, 0.1], [0, 1])
@@ -41,50 +50,59 @@ def prove_embedding(
     ['immersion holds (proved)', 'injectivity holds (proved)']
     """
     instance("f", f, Synchronization)
-    budget = Budget(time_limit, memory_limit, jobs, progress)
-    if f.reservoir.spectral_radius >= (limit := radius_limit(f.system, 1)):
-        advice = f"use a spectral radius below {readable_limit(limit)}"
-        return result.proof(
-            f, dict.fromkeys(PARTS, Stopped("f is not known to be differentiable", advice)), None
-        )
-    series = EnclosedSeries(f)
-    with budget:
-        cover = Cover(series, budget)
-        refinement = Refinement(cover)
-        immersion = refinement.immersion()
-        injectivity = refinement.injectivity(immersed=isinstance(immersion, float))
-    found = zip(PARTS, (immersion, injectivity), strict=True)
-    findings = {part: _for_f(series, finding) for part, finding in found}
+    if (parts := tuple(parts)) not in (PARTS, PARTS[:1]):
+        raise ValueError(f"parts must be {list(PARTS)} or {list(PARTS[:1])}, not {list(parts)!r:.60}")
+    with Budget(time_limit, memory_limit, jobs, progress, max_cells) as budget:
+        try:
+            source = budget.prepare(partial(_enclosed, f, budget, tighten), f.reservoir.size)
+        except Exhausted as limit:
+            return result.proof(f, dict.fromkeys(parts, Stopped(limit.reason, limit.advice)), None)
+        cover = Cover(source, budget)
+        refinement = _ConfirmingRefinement(f, cover, tighten=tighten)
+        found = {"immersion": refinement.immersion()}
+        if "injectivity" in parts:
+            found["injectivity"] = refinement.injectivity(immersed=isinstance(found["immersion"], float))
+    found |= {part: result.margin(x, source.exponent) for part, x in found.items() if isinstance(x, float)}
     claims = {
-        part: x
-        for part, x in findings.items()
-        if isinstance(x, float) or (isinstance(x, Defect) and x.proved)
+        part: x for part, x in found.items() if isinstance(x, float) or (isinstance(x, Defect) and x.proved)
     }
-    certificate = EmbeddingCertificate(f, series.whitening, cover.tree.splits(), claims) if claims else None
-    return result.proof(f, findings, certificate)
+    certificate = EmbeddingCertificate(f, source.method, source.whitening, cover.tree.splits(), claims, parts)
+    return result.proof(f, found, certificate if claims else None)
 
 
-def _for_f(series: EnclosedSeries, finding: Settlement) -> Settlement:
-    """What a finding about the linear image says about f itself."""
-    if isinstance(finding, float):
-        return result.margin(finding, series.exponent)
-    resolved, reservoir = len(series.whitening), series.f.reservoir
-    if isinstance(finding, Stopped) or finding.proved:
-        return finding
-    # Too few coordinates have defects of their own, which the coordinates that were dropped may repair.
-    if MOST_COORDINATES <= resolved < reservoir.size:
-        whole, double = EnclosedSeries(series.f, whole=True), finding.direction is None
-        reason = f"the {resolved} directions of the state that a proof follows have a {finding.kind}, but f may not"
-        confirmed = defects.hunt(whole, finding.boxes, Budget(None, None, 1), double=double)
-        return (
-            finding
-            if confirmed
-            else Stopped(reason, "try check_embedding, which uses them all", finding.boxes)
+def _enclosed(f: Synchronization, budget: Budget, tighten: bool) -> EnclosedSeries | EnclosedNetwork:
+    linear = f.reservoir.activation == "identity"
+    if not linear and f.reservoir.size > LARGEST_NETWORK:
+        raise Exhausted(f"a proof follows at most {LARGEST_NETWORK} tanh units", "use check_synchronization")
+    budget.check_memory(64 * f.reservoir.size**2)
+    if obstacle := f.obstacle(1):
+        raise Exhausted(*obstacle)
+    if linear:
+        return EnclosedSeries.chosen(f, budget, strongest=tighten)
+    assert f.contraction is not None
+    return EnclosedNetwork(f, f.contraction, budget)
+
+
+class _ConfirmingRefinement(Refinement):
+    """Reports a defect of the linear image only if f itself is found to have it."""
+
+    def __init__(self, f: Synchronization, cover: Cover, *, tighten: bool) -> None:
+        super().__init__(cover, tighten=tighten)
+        self._f = f
+
+    def _hunt(self, hard: OpenPairs, crossing: bool) -> Settlement | None:
+        defect = super()._hunt(hard, crossing)
+        if not isinstance(defect, Defect) or witness.confirmed(self._f, defect, self._cover.budget):
+            return defect
+        if not defect.sharp:
+            return None
+        # No smaller cell can say more here.
+        followed = len(self._source.whitening)
+        reason = (
+            f"the {followed} directions of the state that the proof follows have a {defect.kind} to within rounding, "
+            "but f has none in higher precision"
         )
-    if (
-        resolved < min(reservoir.size, 2 * series.basis.dimension + 1)
-        and resolved < krylov_rank(reservoir.A, reservoir.C).rank
-    ):
-        reason = f"the {resolved} directions of the state that float64 resolves have a {finding.kind}"
-        return Stopped(reason, "use a better conditioned reservoir, such as a Haar one", finding.boxes)
-    return finding
+        advice = (
+            "use a better conditioned reservoir, such as a Haar one, or a longer step between observations"
+        )
+        return Stopped(reason, advice, defect.boxes)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from typing import Any
 
@@ -54,10 +54,13 @@ def proof(
     f: Synchronization, findings: Mapping[str, float | Defect | Stopped], certificate: Certificate | None
 ) -> Proof:
     parts = [_part(f, name, finding) for name, finding in findings.items()]
+    if getattr(f.reservoir, "unfolded", None):
+        parts[-1] = replace(
+            parts[-1], reason=f"{parts[-1].reason} (for A and C as rounded with the leak folded in)"
+        )
     holds = all(part.outcome == Outcome.HOLDS for part in parts)
-    whole = Verdict.all_of(
-        "embedding", parts, margin=min(part.margin or 0.0 for part in parts) if holds else None
-    )
+    name = "embedding" if len(parts) > 1 else parts[0].name
+    whole = Verdict.all_of(name, parts, margin=min(part.margin or 0.0 for part in parts) if holds else None)
     return Proof(**vars(whole), certificate=certificate)
 
 

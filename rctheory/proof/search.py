@@ -38,10 +38,10 @@ Settlement = float | Defect | Stopped
 
 
 class Refinement:
-    def __init__(self, cover: Cover) -> None:
+    def __init__(self, cover: Cover, *, tighten: bool = True) -> None:
         self._cover, self._source = cover, cover.source
         self._inverse: Any = np.linalg.pinv(cover.source.whitening)
-        self._target = np.inf
+        self._target = np.inf if tighten else 0.0
 
     def immersion(self) -> Settlement:
         return self._settle(crossing=False, hunts=np.inf)
@@ -71,14 +71,14 @@ class Refinement:
                     due = len(cover) + len(hard) // 2**q > next_hunt
                     if not proved and (due or rounds % _ROUNDS_BETWEEN_HUNTS == 0):
                         next_hunt, hunts = next_hunt * (2 if expected else 4) ** due, hunts - 1
-                        if defect := self._hunt(hard, crossing):
+                        if (defect := self._hunt(hard, crossing)) is not None:
                             return defect
                         if hunts == 0:
                             return Stopped("no double point was found", "settle immersion first")
                     splitting = hard
                 else:
                     proved = max(proved, waiting.bounds.min(initial=accepted))
-                    most_cells = min(most_cells, 1.5 * len(cover) + 300)
+                    most_cells = min(most_cells, self._allowance())
                     accepted = waiting.bounds[waiting.bounds >= self._target].min(initial=accepted)
                     waiting = waiting[waiting.bounds < self._target]
                     order, count = np.argsort(waiting.bounds), 100 + len(cover) // 16
@@ -90,7 +90,11 @@ class Refinement:
         except Exhausted as limit:
             return float(proved) if proved else self._last_look(limit, hard, crossing)
 
-    def _last_look(self, limit: Exhausted, hard: OpenPairs, crossing: bool) -> Defect | Stopped:
+    def _allowance(self) -> float:
+        """How large the cover may grow to raise a bound that has just become positive."""
+        return 1.5 * len(self._cover) + 300
+
+    def _last_look(self, limit: Exhausted, hard: OpenPairs, crossing: bool) -> Settlement:
         try:
             defect = self._hunt(hard, crossing)
         except Exhausted:
@@ -113,11 +117,13 @@ class Refinement:
         return stretches
 
     def _lower_target(self, loose: OpenPairs) -> None:
+        if not len(loose):
+            return
         weakest = loose[np.argsort(loose.bounds)[:256]]
         stretches = np.maximum(self._stretches(weakest, self._inverse), weakest.bounds)
         self._target = min(self._target, TIGHTNESS * stretches.min(initial=np.inf))
 
-    def _hunt(self, hard: OpenPairs, crossing: bool) -> Defect | None:
+    def _hunt(self, hard: OpenPairs, crossing: bool) -> Settlement | None:
         """Start from the worst pairs, and from a spread of the others in case those lead nowhere."""
         candidates = hard[hard.apart] if crossing else hard
         candidates = candidates[:: 1 + len(candidates) // 2**16]

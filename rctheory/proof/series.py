@@ -3,138 +3,132 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rctheory.numerics.ball import Ball
 from rctheory.numerics.powers import krylov_series, lengths
 from rctheory.numerics.soundness import EPS, FLOOR, ROUNDING, SLACK
-from rctheory.proof import atlas, maps
+from rctheory.proof import atlas
 from rctheory.proof.atlas import Boxes
-from rctheory.proof.budget import Budget
-from rctheory.proof.monomials import monomials
+from rctheory.proof.budget import Budget, Exhausted
+from rctheory.proof.filters import Filters, most_coordinates
+from rctheory.proof.past import Delays, Past, envelope_rate
+from rctheory.reservoirs import LinearReservoir
 from rctheory.theory.synchronization import Synchronization
-from rctheory.validation import Array
+from rctheory.theory.truncation import radius_limit, radius_under
+from rctheory.validation import Array, instance
 
-MOST_COORDINATES = 12
-# The smaller tolerance needs the powers of A in Arb, which is slow past this size or for a slow decay.
+# The last bits of the powers of A need Arb, which is slow past this size or for a slow decay.
 _LARGEST_PRECISE_SIZE, _SLOWEST_PRECISE_DECAY = 40, 0.99
-_PRECISE_TOL, _ROUGH_TOL = 1e-24, 1e-12
-_BATCH, _BATCH_ENTRIES = 1024, 2**22
-# On a box of half-width h, a tail below this times h³ is lost among the other errors.
-_NEGLIGIBLE_TAIL = 1e-2
+
+
+@dataclass(frozen=True)
+class SeriesMethod:
+    """How the series is enclosed. Every choice is sound, but a cover may prove its claims only with its own."""
+
+    precise: bool = False
+    """Whether the vectors AʲC are enclosed to their last bits."""
+    shadowed: bool = True
+
+
+class _Powers:
+    """Enclosures of AʲC̃, where C̃ and the inputs ω̃ are scaled by powers of two."""
+
+    def __init__(self, f: Synchronization, method: SeriesMethod, budget: Budget) -> None:
+        self.scales, C, self.exponent = _normalised(f)
+        radius = radius_under(instance("reservoir", f.reservoir, LinearReservoir), radius_limit(f.system, 1))
+        found, self.rate = None, envelope_rate(f.system, radius or 0.0)
+        if radius is not None:
+            quick = self.rate * radius <= _SLOWEST_PRECISE_DECAY
+            tol = (
+                1e-12 if not quick else 1e-24 if method.precise and len(C) <= _LARGEST_PRECISE_SIZE else 1e-16
+            )
+            enough = 1e-9 if not method.precise else 0.0 if tol == 1e-24 else 1e-12
+            found = krylov_series(f.reservoir.dense_A, C, self.rate, tol, enough=enough, check=budget.check)
+        if found is None:
+            raise Exhausted("the series for Df overflows or does not settle", "use a smaller spectral radius")
+        budget.check(160.0 * found.terms.mid.size)
+        self.shrink = (np.log(Ball(self.rate)) * -np.arange(len(found.tails))).exp()
+        self.grown, self.rest = found.terms, found.tails[-1]
+        """The vectors times rateʲ, as (delays, inputs, N), and a bound on the sum of the norms of the later ones."""
+        self.vectors = found.terms * self.shrink[:-1, None, None]
 
 
 class EnclosedSeries:
-    """g = Σ cⱼ ω̃∘ψʲ, a linear image of f in which the first delays ω̃∘ψʲ are about the coordinates.
+    """g = Σ cⱼ ω̃∘ψʲ with cⱼ = W AʲC̃, so that g = 2^(−exponent) W f up to the constant that a bias adds.
 
-    Here ω̃ and C̃ are ω and C times powers of two, cⱼ = W AʲC̃, and g = 2^(−exponent) W f. Any matrix W, the
-    ``whitening``, is sound, because f embeds if a linear image of it does. A ``whole`` series keeps every
-    direction that float64 resolves, which may be too many for the bounds on pairs of cells.
+    Any matrix W, the ``whitening``, is sound, because f embeds if a linear image of it does.
     """
 
-    def __init__(self, f: Synchronization, whitening: Array | None = None, *, whole: bool = False) -> None:
-        self.f, self.basis = f, monomials(f.system.dimension)
-        self.charts = atlas.charts(f.system.manifold)
-        size, slope = f.observation.bounds(np.float64).size[:2]
-        shifts = _exponent(np.array(slope)), _exponent(f.reservoir.C)
-        self.exponent = sum(shifts)
-        scale, C = 2.0 ** -shifts[0], f.reservoir.C * 2.0 ** -shifts[1]
-        self._chart, self._psi = maps.chart(f.system.manifold), maps.inverse_map(f.system)
-        self._omega = maps.observation_map(f.observation, scale)
+    @classmethod
+    def chosen(cls, f: Synchronization, budget: Budget, *, strongest: bool = True) -> EnclosedSeries:
+        """With a good W, and with no more precision than it needs."""
+        for method in (SeriesMethod(), SeriesMethod(precise=True)):
+            powers = _Powers(f, method, budget)
+            filters = Filters(powers.vectors, powers.rest)
+            if filters.accurate >= min(f.reservoir.size, 2 * f.system.dimension + 3):
+                break
+        whitening = filters.whitening(most_coordinates(f.system.dimension), powers.rate, strongest=strongest)
+        return cls(f, method, budget, whitening, powers)
 
-        # Only the rate and the overshoot are used, so the loosest tolerance will do.
-        cut = f.truncation(1, 1 + slope)
-        quick = cut.rate * f.reservoir.spectral_radius <= _SLOWEST_PRECISE_DECAY
-        tol = _PRECISE_TOL if quick and len(C) <= _LARGEST_PRECISE_SIZE else _ROUGH_TOL
-        found = krylov_series(f.reservoir.dense_A, C, cut.rate, tol)
-        if found is None:
-            raise ValueError("reservoir: the series for Df does not settle; use a smaller spectral radius")
-        shrink = (np.log(Ball(cut.rate)) * -np.arange(len(found.tails))).exp()
-        vectors, rest = found.terms * shrink[:-1, None], found.tails[-1]
-        most = len(C) if whole else max(MOST_COORDINATES, 4 * self.basis.dimension)
-        self.whitening = _whitening(vectors, rest, most) if whitening is None else whitening
-        self._coefficients = self.whitening @ vectors.swapaxes(0, 1)
+    def __init__(
+        self,
+        f: Synchronization,
+        method: SeriesMethod,
+        budget: Budget,
+        whitening: Array,
+        powers: _Powers | None = None,
+    ) -> None:
+        powers = powers or _Powers(f, method, budget)
+        self._past = past = Past(f, powers.scales, powers.rate, shadowed=method.shadowed)
+        self.method, self.whitening, self.exponent = method, whitening, powers.exponent
+        self.charts, self.basis = atlas.charts(f.system.manifold), past.basis
+        self._coefficients, grown = (
+            whitening @ x.reshape(-1, f.reservoir.size).swapaxes(0, 1) for x in (powers.vectors, powers.grown)
+        )
 
         # Column j bounds the terms from j on: their sum, and their derivative per unit of speed at step j.
         # No diffeomorphism of a compact manifold has a rate below 1, so ``rest`` serves for both.
-        rest = (Ball(lengths(self.whitening)) * rest).upper[:, None]
-        values = _sums_from(self._coefficients.magnitude, rest)
-        slopes = _sums_from((self.whitening @ found.terms.swapaxes(0, 1)).magnitude, rest)
-        self._value_tails = (values * size * scale).upper
-        self._slope_tails = (slopes * shrink * slope * scale * cut.overshoot).upper
-        self._sizes = lengths(self._coefficients.magnitude.T)
-        self._tail_sizes = np.stack([lengths(self._value_tails.T), lengths(self._slope_tails.T)], axis=1)
-        self._omega_size, self._omega_slope = size * scale, slope * scale
+        rest = Ball(lengths(whitening)) * powers.rest
+        self._value_tails = _tails(self._coefficients, rest, past.sizes).upper
+        self._slope_tails = (_tails(grown, rest, past.slopes) * powers.shrink * past.overshoot).upper
+        sizes = lengths(self._coefficients.magnitude.T).reshape(len(powers.vectors), -1).max(axis=1)
+        self._effects = np.stack(
+            [sizes, lengths(self._value_tails.T)[1:], lengths(self._slope_tails.T)[1:]], axis=1
+        )
 
     def models(self, boxes: Boxes, budget: Budget) -> Array:
-        """Models (cells, m, rows) of g in the variables t of centre + half·t.
+        """Models (cells, m, rows) of g in the variables t of centre + half·t."""
+        return self._past.models(self._sum, len(self.whitening), boxes, self._effects, budget)
 
-        Each remainder is padded so that it also covers the rounding of dot products with its polynomial.
-        """
-        batch = max(1, min(_BATCH, _BATCH_ENTRIES // (len(self._sizes) * self.basis.rows)))
-        models = np.empty((len(boxes), len(self.whitening), self.basis.rows))
-
-        def fill(start: int) -> None:
-            with np.errstate(all="ignore"):
-                part = slice(start, start + batch)
-                models[part] = self._sum(*self._terms(boxes[part], budget)).transpose(2, 0, 1)
-
-        budget.map(fill, range(0, len(boxes), batch))
-        return models
-
-    def _terms(self, boxes: Boxes, budget: Budget) -> tuple[Array, NDArray[np.int64], Array]:
-        """Models of ω̃∘ψʲ while they help, each cell's first omitted j, and bounds on |∂ᵢψʲ| for that j."""
-        basis, cells = self.basis, len(boxes)
-        inputs = basis.coordinates(boxes.centres, boxes.halves)
-        poles = np.zeros_like(inputs[:1])
-        poles[0, 0] = boxes.poles
-        points = self._chart(np.concatenate([poles, inputs]))
-        speeds = self._speeds(points)
-        enough = _NEGLIGIBLE_TAIL * speeds.min(axis=0) ** 3
-        terms, stops, errors = [], np.zeros(cells, np.int64), np.zeros(cells)
-        live = np.flatnonzero(np.isfinite(speeds).all(axis=0))
-        points = points[:, :, live]
-        for j, size in enumerate(self._sizes):
-            budget.check_time()
-            if not len(live):
-                break
-            term, points = self._omega(points)[0], self._psi(points)
-            error, following = term[basis.terms :].sum(axis=0), self._speeds(points)
-            speed = following.sum(axis=0)
-            # Past this point the model of the orbit says less than the bound on the tail does.
-            kept = error < self._omega_size + self._omega_slope * speeds[:, live].sum(axis=0)
-            kept &= np.isfinite(speed) & np.isfinite(points[:, : basis.terms + 1].sum(axis=(0, 1)))
-            terms.append(np.zeros((basis.rows, cells)))
-            terms[j][:, live] = np.where(kept, term, 0.0)
-            stops[live[kept]], speeds[:, live[kept]] = j + 1, following[:, kept]
-            errors[live] += size * error
-            tail = self._tail_sizes[j + 1, 0] + self._tail_sizes[j + 1, 1] * speed
-            going = kept & (tail > np.maximum(errors[live] / 4, enough[live]))
-            going &= points[:, basis.terms + 1 :].sum(axis=(0, 1)) < speed / 2
-            if not going.all():
-                live, points = live[going], points[:, :, going]
-        return np.array(terms).reshape(-1, basis.rows, cells), stops, speeds
-
-    def _speeds(self, points: Array) -> Array:
-        """Bounds (q, cells) on the Euclidean length of each derivative of a point."""
-        return np.sqrt(np.square(self.basis.norms(points)[:, 1:]).sum(axis=0)) * SLACK
-
-    def _sum(self, terms: Array, stops: NDArray[np.int64], speeds: Array) -> Array:
+    def _sum(self, delays: Delays) -> Array:
         """Models (m, rows, cells) of the whole series."""
-        basis, count = self.basis, len(terms)
+        first, cells, count = self.basis.terms, len(delays.stops), math.prod(delays.terms.shape[:2])
+        terms, m = delays.terms.reshape(count, self.basis.rows * cells), len(self.whitening)
         coefficients = self._coefficients[:, :count]
         moduli = abs(coefficients.mid)
-        polynomials = np.tensordot(coefficients.mid, terms[:, : basis.terms], 1)
-        remainders = np.tensordot(moduli, terms[:, basis.terms :], 1)
+        models = np.empty((m, self.basis.rows, cells))
+        models[:, :first] = (coefficients.mid @ terms[:, : first * cells]).reshape(m, first, cells)
         doubt = coefficients.rad + (count * EPS + ROUNDING) * moduli + FLOOR
-        remainders += np.tensordot(doubt, basis.norms(terms), 1)
-        remainders[:, 0] += self._value_tails[:, stops]
-        remainders[:, 1:] += self._slope_tails[:, None, stops] * speeds
-        remainders = np.nan_to_num(remainders * (1 + count * EPS) * SLACK + FLOOR, nan=np.inf, posinf=np.inf)
-        remainders = np.where(np.isfinite(polynomials).all(axis=1, keepdims=True), remainders, np.inf)
-        return np.concatenate([polynomials, remainders], axis=1)
+        norms = delays.norms.reshape(count, (self.basis.rows - first) * cells)
+        remainders = (moduli @ terms[:, first * cells :] + doubt @ norms).reshape(m, -1, cells)
+        remainders[:, 0] += self._value_tails[:, delays.stops]
+        remainders[:, 1:] += self._slope_tails[:, None, delays.stops] * delays.speeds
+        models[:, first:] = remainders * ((1 + count * EPS) * SLACK) + FLOOR
+        return models
+
+
+def _normalised(f: Synchronization) -> tuple[Array, Array, int]:
+    """Powers of two for the inputs, C̃ and e with C̃ω̃ = 2^(−e)·Cω exactly, and both of size about 1."""
+    C = f.reservoir.input_matrix
+    columns = np.array([_exponent(column) for column in C.T])
+    slopes = [_exponent(np.array(each.bounds(np.float64).size[1])) for each in f.observation.components]
+    exponent = int((columns + slopes).max())
+    if (columns - exponent < -1000).any():
+        raise ValueError("the inputs differ in size by more than float64 can hold; scale the columns of C")
+    return 2.0 ** (columns - exponent), C * 2.0**-columns, exponent
 
 
 def _exponent(values: Array) -> int:
@@ -143,22 +137,10 @@ def _exponent(values: Array) -> int:
     return exponent if (values * 2.0**-exponent * 2.0**exponent == values).all() else 0
 
 
-def _sums_from(columns: Array, rest: Array) -> Ball:
-    """For each j, at least the sum of the columns from j on and ``rest``."""
+def _tails(coefficients: Ball, rest: Ball, bounds: Array) -> Ball:
+    """For each j, at least the sum of ``rest`` and the moduli from delay j on, for inputs within ``bounds``."""
+    moduli = Ball(coefficients.magnitude.reshape(len(rest), -1, len(bounds))) @ bounds
+    columns = np.hstack([moduli.upper, (rest * lengths(bounds)).upper[:, None]])
     with np.errstate(over="ignore"):
-        sums = np.cumsum(np.hstack([columns, rest])[:, ::-1], axis=1)[:, ::-1]
+        sums = np.cumsum(columns[:, ::-1], axis=1)[:, ::-1]
     return Ball(sums) * (1 + (columns.shape[1] + 2) * EPS)
-
-
-def _whitening(vectors: Ball, tail: float, most: int) -> Array:
-    """W that makes the filters j ↦ (W AʲC)ₙ orthonormal, filter n starting at delay n.
-
-    The error of each term then stays in about one coordinate. Directions lost in rounding are dropped.
-    """
-    noise = vectors.rad.sum(axis=0) + EPS * abs(vectors.mid).max(axis=0) + tail + _PRECISE_TOL
-    filters, strengths, directions = np.linalg.svd(vectors.mid / noise, full_matrices=False)
-    count = min(np.count_nonzero(strengths > 300), most)
-    if count == 0:
-        return np.eye(1, len(noise))
-    rotation = np.linalg.qr(filters[:count, :count].T)[0]
-    return rotation.T @ (directions[:count] / strengths[:count, None]) / noise

@@ -9,11 +9,9 @@ from typing import Any
 import numpy as np
 
 from rctheory.numerics.ball import Ball
-from rctheory.numerics.precision import arb_precision
 from rctheory.proof import taylor
 from rctheory.proof.monomials import Monomials
-from rctheory.systems.formula import Formula
-from rctheory.systems.program import Program, enclose
+from rctheory.systems.formula import ForwardMap
 from rctheory.validation import Array
 
 _ONE = 0
@@ -136,14 +134,6 @@ def _reusing_slots(
     return renamed, [places[slot] for slot in outputs], used
 
 
-def traced(formula: Formula) -> Callable[..., list[Node]]:
+def traced(formula: ForwardMap) -> Callable[..., list[Node]]:
     """``formula`` as a function of nodes."""
-    program = Program(formula.variables, formula.expressions)
-    with arb_precision(160):
-        constants = [Ball.from_arb(enclose(constant, formula.parameters)) for constant in program.constants]
-
-    def function(*inputs: Node) -> list[Node]:
-        nodes = [inputs[0].tape.node(constant) for constant in constants]
-        return program.run(inputs, nodes, lambda name, node: node.apply(name))
-
-    return function
+    return lambda *inputs: formula.run(inputs, inputs[0].tape.node, lambda name, node: node.apply(name))

@@ -20,7 +20,7 @@ from rctheory.proof.lanes import LANES, filled, load, store
 from rctheory.proof.monomials import Layout
 from rctheory.validation import Array
 
-COMBINE, MULTIPLY, CENTRE, SIN, COS, EXP, ARCTAN, RECIPROCAL, SQRT, LOG = range(10)
+COMBINE, MULTIPLY, CENTRE, SIN, COS, EXP, ARCTAN, RECIPROCAL, SQRT, LOG, TANH = range(11)
 
 # Python never calls the helpers, and leaving out the wrappers for that halves the time to compile.
 _helper = kernel(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
@@ -104,6 +104,8 @@ def _start(function: int, centre: float, reach: float) -> tuple[float, float, fl
     if function == ARCTAN:
         nearest = max(abs(centre) - reach, 0.0)
         return math.atan(centre), 1 / math.sqrt(1 + centre * centre), 1 / math.sqrt(1 + nearest * nearest)
+    if function == TANH:
+        return math.tanh(centre), 0.0, 1 / math.sqrt(2.46 + max(abs(centre) - reach, 0.0) ** 2)
     nearest = (abs(centre) if function == RECIPROCAL else centre) - reach
     near = 1 / nearest if nearest > 0 else np.inf
     if function == RECIPROCAL:
@@ -136,6 +138,17 @@ def _expand(function: int, slots: Array, centre_at: int, reach_at: int, top: int
             store(factors, 2 * k, imaginary * (-1 / k))
             store(factors, 2 * k + 1, ROUNDING * size + FLOOR)
         last = last * (1 / top)
+    elif function == TANH:
+        # From y′ = 1 − y², whose coefficients are at most 1, so that an error at most doubles with each.
+        near, last = last, filled(1.0)
+        for k in range(1, top):
+            total = filled(1.0 * (k == 1))
+            for i in range(k):
+                total = total - load(factors, 2 * i) * load(factors, 2 * (k - 1 - i))
+            store(factors, 2 * k, total * (1 / k))
+            store(factors, 2 * k + 1, ROUNDING * 2**k)
+            # Coefficient k + 1 is Σ ±(x − p)^−(k+2) over the poles p, where |p|² > 2.46 and Σ|p|⁻² = 1.
+            last = last * near
     else:
         power, inverse = -1.0 if function == RECIPROCAL else 0.5 if function == SQRT else 0.0, 1 / centre
         for k in range(1, top + 1):

@@ -42,6 +42,7 @@ class Tree:
         counts = child_counts(masks)
         if not counts.all() or self.masks[leaves].any():
             raise ValueError("only a leaf can be split, and along at least one axis")
+        budget.check_cells(len(self) + counts.sum())
         budget.check_memory(bytes_a_cell * (len(self) + counts.sum()))
         children, starts = self.boxes[leaves].split(masks), np.cumsum(counts) - counts
         if (children.halves < self._finest).any():

@@ -13,7 +13,7 @@ import rctheory as rc
 from rctheory.proof.atlas import Boxes
 from rctheory.proof.budget import Budget
 from rctheory.proof.monomials import Monomials
-from rctheory.proof.series import EnclosedSeries
+from rctheory.proof.series import EnclosedSeries, SeriesMethod
 from rctheory.proof.tape import Tape, traced
 from rctheory.systems.formula import Formula
 
@@ -101,7 +101,7 @@ def test_compiled_functions_are_as_accurate_as_the_models_assume():
 def test_a_polynomial_that_overflows_has_no_finite_remainder():
     omega = rc.TrigObservation([[1], [1], [1]], [0.33] * 3, [0, 0, 0])
     f = rc.Synchronization(rc.systems.get("rotation", alpha=1e-3), omega, rc.LinearReservoir.takens(8))
-    series = EnclosedSeries(f, np.full((1, 8), 1e307 * 6))
+    series = EnclosedSeries(f, SeriesMethod(), Budget(None, None, 1), np.full((1, 8), 1e307 * 6))
     model = series.models(Boxes(np.zeros(1), np.zeros((1, 1)), np.full((1, 1), 1e-6)), Budget(None, None, 1))
     assert np.isinf(model[0, 0, 0])
     assert np.isinf(model[0, 0, series.basis.terms :]).all()
@@ -149,7 +149,7 @@ def test_the_whole_series_with_its_tail(name):
     rng, q = np.random.default_rng(5), system.dimension
     reservoir = rc.LinearReservoir.random(3, spectral_radius=0.3, rng=rng)
     omega = rc.systems.random_observation(system, rng=rng)
-    series = EnclosedSeries(rc.Synchronization(system, omega, reservoir))
+    series = EnclosedSeries.chosen(rc.Synchronization(system, omega, reservoir), Budget(None, None, 1))
     vectors = [mp.matrix(reservoir.C.tolist()) / mp.mpf(2) ** series.exponent]
     for _ in range(50):
         vectors.append(mp.matrix(reservoir.A.tolist()) * vectors[-1])

@@ -12,7 +12,7 @@ from rctheory.proof import defects, prove_embedding, recheck
 from rctheory.proof.atlas import Boxes, enclosure
 from rctheory.proof.budget import Budget
 from rctheory.proof.cover import Cover
-from rctheory.proof.series import EnclosedSeries
+from rctheory.proof.series import EnclosedSeries, SeriesMethod
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -88,7 +88,11 @@ def test_embeddings_are_proved_with_bounds_that_samples_do_not_contradict(name, 
 @pytest.mark.parametrize(("name", "size"), [("north-south", 2), ("translation-2", 4), ("loxodromic", 4)])
 def test_the_bound_for_each_pair_of_cells_is_below_the_stretch_of_its_points(name, size):
     f, rng = draw(name, size), np.random.default_rng(0)
-    cover, manifold, q = Cover(EnclosedSeries(f), UNLIMITED), f.system.manifold, f.system.dimension
+    cover, manifold, q = (
+        Cover(EnclosedSeries.chosen(f, UNLIMITED), UNLIMITED),
+        f.system.manifold,
+        f.system.dimension,
+    )
     for _ in range(5):
         leaves = np.flatnonzero(cover.tree.masks == 0)
         cover.split(leaves, np.full(len(leaves), 2**q - 1))
@@ -117,7 +121,7 @@ def test_the_bound_for_each_pair_of_cells_is_below_the_stretch_of_its_points(nam
 def test_the_walk_reaches_every_pair_of_points(name):
     """No bound meets an infinite target, so the pairs left open must cover M × M."""
     f, rng = draw(name, 3), np.random.default_rng(0)
-    cover, q = Cover(EnclosedSeries(f), UNLIMITED), f.system.dimension
+    cover, q = Cover(EnclosedSeries.chosen(f, UNLIMITED), UNLIMITED), f.system.dimension
     for _ in range(7):
         leaves = np.flatnonzero(cover.tree.masks == 0)
         leaves = leaves[rng.random(len(leaves)) < 0.8]
@@ -163,20 +167,22 @@ def test_boxes_beside_a_defect_do_not_prove_one(size):
     boxes = defect.boxes
     for shift, expected in [(0.3, True), (1.01, False), (-1.01, False)]:
         moved = Boxes(boxes.poles, boxes.centres + shift * boxes.halves, boxes.halves)
-        assert defects.encloses(EnclosedSeries(f), moved, defect.direction, UNLIMITED) == expected
+        assert (
+            defects.encloses(EnclosedSeries.chosen(f, UNLIMITED), moved, defect.direction, UNLIMITED)
+            == expected
+        )
 
 
 @pytest.mark.parametrize("turns", [0, 1])
 def test_a_point_is_not_a_double_point_with_itself(turns):
     f = rc.Synchronization(ROTATION, WAVE, rc.LinearReservoir.takens(1))
     twice = Boxes(np.zeros(2), np.array([[0.25], [0.25 + turns]]), np.full((2, 1), 1e-5))
-    assert not defects.encloses(EnclosedSeries(f), twice, None, UNLIMITED)
+    assert not defects.encloses(EnclosedSeries.chosen(f, UNLIMITED), twice, None, UNLIMITED)
 
 
 def test_a_double_point_of_a_projection_is_not_one_of_f():
-    series = EnclosedSeries(
-        rc.Synchronization(ROTATION, WAVE, rc.LinearReservoir.takens(2)), np.array([[1.0, 0]])
-    )
+    f = rc.Synchronization(ROTATION, WAVE, rc.LinearReservoir.takens(2))
+    series = EnclosedSeries(f, SeriesMethod(), UNLIMITED, np.array([[1.0, 0]]))
     mirrored = Boxes(np.zeros(2), np.array([[0.25], [0.75]]), np.full((2, 1), 1e-5))
     assert not defects.encloses(series, mirrored, None, UNLIMITED)
 
@@ -255,7 +261,7 @@ def test_the_callers_decimal_context_does_not_round_a_bound_up():
 
 @pytest.mark.parametrize(("cell", "mask"), [(0, 1), (1, 0)])
 def test_a_cover_refuses_a_split_that_would_break_its_tree(cell, mask):
-    cover = Cover(EnclosedSeries(draw("rotation", 3)), UNLIMITED)
+    cover = Cover(EnclosedSeries.chosen(draw("rotation", 3), UNLIMITED), UNLIMITED)
     cover.split(np.array([0]), np.array([1]))
     with pytest.raises(ValueError, match="only a leaf"):
         cover.split(np.array([cell]), np.array([mask]))
