@@ -59,7 +59,10 @@ def short_orbits(phi: Formula, max_period: int) -> tuple[PeriodicOrbit, ...]:
         least = np.ones(len(proved), bool)
         for later in points[1:-1]:
             least &= ((later - proved).mignitude > 0).any(axis=1)
-        orbits += [periodic_orbit(proved.mid[k], period, derivatives[k]) for k in np.flatnonzero(least)]
+        steps = Ball.stack([phi.jet(visit, 1)[1] for visit in points[:-1]], axis=1)
+        orbits += [
+            periodic_orbit(proved.mid[k], period, derivatives[k], steps[k]) for k in np.flatnonzero(least)
+        ]
     return tuple(orbits)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import combinations_with_replacement
@@ -14,12 +15,21 @@ import numpy as np
 import sympy
 from numpy.typing import ArrayLike
 
-from rctheory.systems.faithful import compare, confirm
+from rctheory.systems.faithful import compare, confirm, refuse_undefined
 from rctheory.systems.formula import Bounds, Formula
 from rctheory.systems.manifolds import Box, Space, Torus
 from rctheory.systems.observations import Observation
 from rctheory.systems.torus_maps import winding_matrix
-from rctheory.systems.tracing import MAX_COORDINATES, VARIABLES, Trace, entries, to_tree, trace, trace_of
+from rctheory.systems.tracing import (
+    MAX_COORDINATES,
+    MAX_DIMENSION,
+    VARIABLES,
+    Trace,
+    entries,
+    to_tree,
+    trace,
+    trace_of,
+)
 from rctheory.validation import Array, Seed, whole_number
 
 _MOST_TERMS = 2000
@@ -41,7 +51,7 @@ class FormulaObservation(Observation):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         traced = trace("observation", function)
-        compare(traced, Torus(len(traced.variables)).sample(16, rng=0), undefined_allowed=True)
+        compare(traced, Torus(len(traced.variables)).sample(48, rng=0), undefined_allowed=True)
         self._start(traced, None)
 
     def _start(self, traced: Trace, formula: Formula | None) -> None:
@@ -59,9 +69,7 @@ class FormulaObservation(Observation):
         if self._formula is not None and self._formula.manifold == space:
             return self
         if space not in self._bound:
-            traced = self._trace
-            if traced.function is None and len(traced.variables) == MAX_COORDINATES:
-                traced = trace_of("observation", space.coordinates, traced.expressions)
+            traced = self._current(space.coordinates)
             if len(traced.variables) != space.coordinates:
                 raise ValueError(
                     f"observation takes {len(traced.variables)} arguments, but a point of {space} has "
@@ -75,6 +83,35 @@ class FormulaObservation(Observation):
                 formula.bounds(np.float64)
             self._bound[space] = self.of(replace(traced, function=None), formula)
         return self._bound[space]
+
+    def _current(self, coordinates: int) -> Trace:
+        """The trace, less a function that has changed since, as one made in a loop does."""
+        traced = self._trace
+        if self._fits_any_space:
+            return trace_of("observation", coordinates, traced.expressions)
+        with suppress(ValueError):
+            if traced.function and trace(traced.name, traced.function).expressions == traced.expressions:
+                return traced
+        return replace(traced, function=None)
+
+    @property
+    def _fits_any_space(self) -> bool:
+        return self._trace.function is None and len(self._trace.variables) == MAX_COORDINATES
+
+    @cached_property
+    def _on_torus(self) -> FormulaObservation | None:
+        try:
+            return (
+                None
+                if len(self._trace.variables) > MAX_DIMENSION
+                else self.on(Torus(len(self._trace.variables)))
+            )
+        except ValueError:
+            return None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A lambda cannot be pickled, and has been compared with its formula already."""
+        return vars(self) | {"_trace": replace(self._trace, function=None)}
 
     @property
     def formula(self) -> Formula:
@@ -99,12 +136,16 @@ class FormulaObservation(Observation):
     def __call__(self, points: ArrayLike) -> Array:
         if self._formula is not None:
             return super().__call__(points)
-        loose = self._trace.function is None and len(self._trace.variables) == MAX_COORDINATES
-        width = np.shape(np.atleast_2d(points))[1] if loose else len(self._trace.variables)
-        rows = Box([(0, 1)] * width).points(points)
-        traced = trace_of("observation", width, self._trace.expressions) if loose else self._trace
+        if self._on_torus is not None:
+            return self._on_torus(points)
+        width = np.atleast_2d(points).shape[1] if self._fits_any_space else len(self._trace.variables)
+        rows, traced = Box([(0, 1)] * width).points(points), self._current(width)
+        every_step = Formula(Torus(width), traced.variables, [*traced.expressions, *traced.partial])
+        with np.errstate(all="ignore"):
+            values = every_step.jet(rows, 0)[0]
+        refuse_undefined(traced, rows, values)
         compare(traced, rows[:: len(rows) // 16 + 1])
-        return self._shaped(Formula(Torus(width), traced.variables, traced.expressions).jet(rows, 0))[0]
+        return self._shaped([values[:, : self.outputs]])[0]
 
     def jet(self, points: Any, order: int) -> list[Any]:
         return self._shaped(self.formula.jet(points, order))

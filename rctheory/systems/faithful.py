@@ -48,8 +48,8 @@ def compare(traced: Trace, points: Array, *, angles: bool = False, undefined_all
     if traced.function is not None:
         given = np.array([_called(traced.function, point, given.shape[1]) for point in points])
     defined = np.isfinite(given) & np.isfinite(enclosed.rad)
-    if not (undefined_allowed or defined.all()):
-        raise _undefined(traced, f"at {_shown(points[defined.all(axis=1).argmin()])}")
+    if not undefined_allowed:
+        refuse_undefined(traced, points, np.where(defined, 0, np.nan))
     gaps = np.where(defined, given - enclosed.mid, 0)
     scale = np.pi if angles else np.abs(np.where(defined, given, 0)).max(axis=0)
     wrong = np.abs(Torus(1).wrap(gaps.real) if angles else gaps) > _TOLERANCE * scale + 8 * enclosed.rad
@@ -61,6 +61,12 @@ def compare(traced: Trace, points: Array, *, angles: bool = False, undefined_all
             f"{_shown(points[row])} it returns {_shown(given[row], 12)}, and the formula gives "
             f"{_shown(enclosed.mid[row], 12)}. Write it in real float64 arithmetic, with no state or branches"
         )
+
+
+def refuse_undefined(traced: Trace, points: Array, values: Array) -> None:
+    """Name the first point whose row of ``values`` is not finite."""
+    if not np.isfinite(values).all():
+        raise _undefined(traced, f"at {_shown(points[np.isfinite(values).all(axis=1).argmin()])}")
 
 
 def _called(function: Callable[..., Any], point: Array, outputs: int) -> list[complex]:

@@ -12,6 +12,8 @@ from rctheory.systems.formula import HIGHEST_BOUNDED_ORDER, Apply, Formula
 from rctheory.validation import Array, positive_number, whole_number
 
 MAX_SUBSTEPS = 10_000
+# For fewer points NumPy is done before a kernel has loaded.
+_MANY_POINTS = 64
 
 
 class RungeKutta:
@@ -22,14 +24,18 @@ class RungeKutta:
         self.step = positive_number("step", step)
         self.substeps = whole_number("substeps", substeps, most=MAX_SUBSTEPS)
 
-    def substep(self) -> RungeKutta:
-        """The map of one substep."""
-        return RungeKutta(self.field, self.step / self.substeps, 1)
+    def part(self, parts: int) -> RungeKutta:
+        """The map that gives this one when it is repeated ``parts`` times, which must divide ``substeps``."""
+        return RungeKutta(self.field, self.step / parts, self.substeps // parts)
 
     def jet(self, points: Any, order: int) -> list[Any]:
         """See ``ForwardMap.jet``. The derivatives of the map are RK4 steps of the variational equations."""
         whole_number("order", order, least=0, most=HIGHEST_BOUNDED_ORDER)
         count, width = points.shape
+        if order == 1 and count >= _MANY_POINTS and getattr(points, "dtype", None) == np.float64:
+            from rctheory.systems.stepping import flow_jet
+
+            return flow_jet(self.field, self.step / self.substeps, self.substeps, points)
         rest: list[Any] = [np.zeros((count, *[width] * (k + 1))) for k in range(1, order + 1)]
         if order:
             rest[0] += np.eye(width)

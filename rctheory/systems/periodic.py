@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -116,12 +117,18 @@ def _fixed_points(phi: Formula, period: int) -> tuple[Ball, Ball, bool]:
     return boxes, points, len(cells) == 0
 
 
-def periodic_orbit(point: Array, period: int, derivative: Ball) -> PeriodicOrbit:
-    """The orbit at which ``derivative`` encloses D(φⁿ). Where that is singular, a multiplier is infinite."""
-    entries = [list(map(arb, mids, rads)) for mids, rads in zip(derivative.mid, derivative.rad, strict=True)]
+def periodic_orbit(point: Array, period: int, derivative: Ball, steps: Ball | None = None) -> PeriodicOrbit:
+    """The orbit at which ``derivative`` encloses D(φⁿ). Where that is singular, a multiplier is infinite.
+
+    Its factors, the ``steps``, give the determinant, and so the strongest contraction, far more closely.
+    """
     with arb_precision(128):
-        inverse = acb_mat(entries).inv(nonstop=True)
-        values = inverse.eig(nonstop=True)
+        matrix = _exact(derivative)
+        forward = sorted(matrix.eig(nonstop=True), key=lambda value: abs(complex(value)))
+        values = [1 / value for value in forward]
+        if steps is not None:
+            closer = math.prod(forward[1:]) / math.prod(_exact(step).det() for step in steps)
+            values[0] = closer if closer.rad() < values[0].rad() or not values[0].is_finite() else values[0]
         distinct = all(value.is_finite() for value in values) and not any(
             first.overlaps(second) for first, second in combinations(values, 2)
         )
@@ -130,8 +137,12 @@ def periodic_orbit(point: Array, period: int, derivative: Ball) -> PeriodicOrbit
             error = max(float(value.rad()) for value in values) + 1e-15 * np.abs(multipliers).max()
         else:
             # They may repeat, and then only their size is known.
-            forward = np.linalg.eigvals(derivative.mid).astype(complex)
-            multipliers = np.divide(1, forward, out=np.full_like(forward, np.inf), where=forward != 0)
-            error = 2 * sum(float(entry.abs_upper()) for entry in inverse.entries())
+            estimates = np.linalg.eigvals(derivative.mid).astype(complex)
+            multipliers = np.divide(1, estimates, out=np.full_like(estimates, np.inf), where=estimates != 0)
+            error = 2 * sum(float(entry.abs_upper()) for entry in matrix.inv(nonstop=True).entries())
     error = float(error) * (1 + 1e-9) if np.isfinite(error) else np.inf
     return PeriodicOrbit(point, period, multipliers, error, distinct or None)
+
+
+def _exact(matrix: Ball) -> acb_mat:
+    return acb_mat([list(map(arb, mids, rads)) for mids, rads in zip(matrix.mid, matrix.rad, strict=True)])

@@ -58,7 +58,7 @@ def from_expressions(expressions: Sequence[sympy.Expr], name: str, max_period: i
         raise ValueError(f"forward is not a diffeomorphism: its degree is {degree}, not ±1")
     psi = _invert(phi, degree)
     search = find_orbits(phi, max_period)
-    census, note = _census(search, max_period, winding)
+    census, note = _census(search, max_period, winding, expressions)
     recipe = {"name": name, "forward": [to_tree(entry) for entry in expressions], "max_period": max_period}
     growth = Growth.from_iterates(psi, phi.manifold)
     return System(name, phi.manifold, phi, recipe, census, note, search.orbits, psi, growth)
@@ -113,12 +113,19 @@ def _invert(phi: Formula, degree: int) -> ImplicitInverse:
     return psi
 
 
-def _census(search: OrbitSearch, max_period: int, winding: sympy.Matrix) -> tuple[Census, str]:
+def _census(
+    search: OrbitSearch, max_period: int, winding: sympy.Matrix, expressions: Sequence[sympy.Expr]
+) -> tuple[Census, str]:
     found = f"{len(search.orbits) or 'no'} periodic orbits of period up to {max_period}"
     if _forces_infinitely_many(winding):
         return (
             "infinite",
             f"infinitely many periodic orbits, because the map winds as {winding.tolist()} does",
+        )
+    if _is_rational_affine(winding, expressions):
+        return (
+            "infinite",
+            "infinitely many periodic orbits, because the map permutes the points of every fine grid",
         )
     if search.unresolved:
         return "partial", (
@@ -141,3 +148,16 @@ def _forces_infinitely_many(winding: sympy.Matrix) -> bool:
     """
     factors = [factor for factor, _ in winding.charpoly().factor_list()[1]]
     return (sympy.eye(winding.rows) - winding).det() != 0 and not all(each.is_cyclotomic for each in factors)
+
+
+def _is_rational_affine(winding: sympy.Matrix, expressions: Sequence[sympy.Expr]) -> bool:
+    """Whether φ is θ ↦ Wθ + b, with b a rational multiple of π, or with a fixed point to take as the origin."""
+    shifts = (sympy.Matrix(expressions) - winding * sympy.Matrix(VARIABLES[: winding.rows])).applyfunc(
+        sympy.expand_mul
+    )
+    if shifts.free_symbols:
+        return False
+    return (
+        all((shift / sympy.pi).is_Rational for shift in shifts)
+        or (sympy.eye(winding.rows) - winding).det() != 0
+    )

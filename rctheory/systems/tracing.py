@@ -78,8 +78,6 @@ class _Traced:
 
     def __getattr__(self, name: str) -> Callable[[], _Traced]:
         # NumPy evaluates sin(x) for an unknown x as x.sin().
-        if name in ("real", "imag", "conjugate", "conj"):
-            raise TypeError("complex numbers are not supported; write them out with sin and cos")
         if name not in (*FUNCTIONS, "sqrt"):
             raise AttributeError(name)
         return lambda: _Traced(FUNCTIONS.get(name, sympy.sqrt)(self._expression))

@@ -16,8 +16,8 @@ from rctheory.systems.system import System
 from rctheory.validation import Array, Seed, instance, whole_number
 
 MAX_STEPS = 10**10
-_BATCHES, _FEWEST_STEPS = 32, 100
-_STEPS_IN_A_BOX, _STEPS_ON_A_MANIFOLD, _MOST_SUBSTEPS = 10**6, 2 * 10**5, 3 * 10**6
+_BATCHES, _FEWEST_STEPS, _MOST_JOINED = 32, 100, 5
+_STEPS_IN_A_BOX, _STEPS_ON_A_MANIFOLD, _MOST_SUBSTEPS = 10**6, 2 * 10**5, 4 * 10**6
 # The entries of the Jacobians held at once, which then stay in the processor's cache.
 _CHUNK_ENTRIES = 2**16
 
@@ -74,16 +74,21 @@ def lyapunov_spectrum(
         steps = min(usual, _MOST_SUBSTEPS // substeps)
     length = math.ceil(whole_number("steps", steps, least=_FEWEST_STEPS, most=MAX_STEPS) / _BATCHES)
     point = system.settled_trajectory(1, rng=generator) if start is None else system.trajectory(start, 1)
-    # A long step's Jacobian would lose the weakest direction in rounding, and a substep's does not.
-    fine = system.phi.substep() if isinstance(system.phi, RungeKutta) else system.phi
-    stepper, chunk = replace(system, phi=fine, orbits=()), max(1, _CHUNK_ENTRIES // dimension**2 // substeps)
+    # A long step's Jacobian would lose the weakest direction in rounding. That of a few stable substeps does not.
+    parts = substeps // max(k for k in range(1, _MOST_JOINED + 1) if substeps % k == 0)
+    stepper = (
+        replace(system, phi=system.phi.part(parts), orbits=())
+        if isinstance(system.phi, RungeKutta)
+        else system
+    )
+    chunk = max(1, _CHUNK_ENTRIES // dimension**2 // parts)
     basis = np.linalg.qr(generator.normal(size=(dimension, dimension)))[0]
     # The first stretch only aligns the basis.
     sums = np.zeros((_BATCHES + 1, dimension))
     for batch in progress_bar(range(len(sums)), desc="Lyapunov exponents"):
         for done in range(0, length, chunk):
-            path = stepper.unchecked_trajectory(point, min(chunk, length - done) * substeps + 1)
-            system.require_inside(path[::substeps], batch * length + done)
+            path = stepper.unchecked_trajectory(point, min(chunk, length - done) * parts + 1)
+            system.require_inside(path[::parts], batch * length + done)
             point = path[-1]
             sums[batch] += stretch_logs(stepper.forward_jacobian(path[:-1]), basis)
     rates = sums[1:] / (length * (system.time_step or 1.0))
