@@ -38,7 +38,10 @@ class SeriesValues:
     ) -> SeriesValues:
         cut = truncate(system, observation, reservoir, order, tol / 2)
         rounding = partial(rounding_error, system, observation, cut)
-        plans = (cls(system, observation, cut, *types, cut.tail + rounding(*types)) for types in _PRECISIONS)
+        plans = (
+            cls(system, observation, cut, each, added, cut.tail + rounding(each, added))
+            for each, added in _PRECISIONS
+        )
         best = next(plans)
         while best.error > _ROUNDING_ALLOWANCE * tol and (plan := next(plans, None)):
             best = plan if plan.error < best.error / 2 else best

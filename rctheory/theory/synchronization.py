@@ -23,6 +23,7 @@ from rctheory.validation import MAX_SERIES_LENGTH, Array, Seed, instance, positi
 if TYPE_CHECKING:
     from rctheory.theory.echo_state import Contraction
 
+_DISCARDED_AT_ONCE = 4096
 _SMOOTHNESS = ("exist", "be differentiable", "be twice differentiable")
 _ALONG_A_RUN = "use check_synchronization, which follows a trajectory"
 
@@ -80,7 +81,10 @@ class Synchronization:
         steps = whole_number("steps", steps, most=MAX_SERIES_LENGTH)
         discard = whole_number("discard", discard, least=0, most=MAX_SERIES_LENGTH - steps)
         points = self.system.settled_trajectory(discard + steps, rng=rng)
-        return points[discard:], self.reservoir.drive(self.observation(points))[discard:]
+        inputs, state = self.observation(points), None
+        for start in range(0, discard, _DISCARDED_AT_ONCE):
+            state = self.reservoir.drive(inputs[:discard][start:][:_DISCARDED_AT_ONCE], initial=state)[-1]
+        return points[discard:], self.reservoir.drive(inputs[discard:], initial=state)
 
     def __call__(self, points: ArrayLike) -> Array:
         """f at each of P points, of shape (P, N)."""
@@ -117,7 +121,7 @@ class Synchronization:
         series = self._series(order)
         parts = [(each.error, each.cut.tails[0]) for each in series]
         if order == 0 and self.reservoir.bias.any():
-            parts.append((lengths(self._rest_state.rad), lengths(self._rest_state.mid)))
+            parts.append((float(lengths(self._rest_state.rad)), lengths(self._rest_state.mid)))
         error, size = np.sum(parts, axis=0)
         return float(error if len(parts) == 1 else (error + len(parts) * EPS * (size + error)) * SLACK)
 

@@ -101,7 +101,7 @@ def multipliers_of(orbit: PeriodicOrbit, f: Synchronization, gradients: list[Gra
     path = f.system.trajectory(orbit.point, orbit.period)
     tangents = start = f.jacobian(path[:1])[0]
     for gradient, state in zip(gradients, f(path), strict=True):
-        tangents = f.reservoir.A @ tangents + np.outer(f.reservoir.C, gradient(state) @ tangents)
+        tangents = f.reservoir.A @ tangents + np.outer(f.reservoir.input_matrix, gradient(state) @ tangents)
     found = 1 / np.linalg.eigvals(np.linalg.lstsq(start, tangents)[0])
     return found[linear_sum_assignment(np.abs(orbit.multipliers[:, None] - found))[1]]
 
