@@ -84,14 +84,15 @@ class ResolutionCertificate(Certificate):
             proved = [lemma.check(observed, each, budget) for each in self.lemmas]
             rate, spreads = bounds.rate_and_spreads(proved)
             try:
-                readout = Recall(linear_in_a_box(self.f), self.scales, rate, budget).judge(
-                    self.readout, spreads
-                )
+                recall = Recall(linear_in_a_box(self.f), self.scales, rate, budget)
+                while not self._met(*bounds.gain_and_resolution(proved, recall.judge(self.readout, spreads))):
+                    if not recall.sharpen():
+                        raise RejectedCertificate("its readout does not give the gain and resolution claimed")
             except verdicts.Unproved as unproved:
                 raise RejectedCertificate(unproved.reason) from None
-            gain, resolution = bounds.gain_and_resolution(proved, readout)
-            if not (gain <= self.gain and resolution <= self.resolution):
-                raise RejectedCertificate("its readout does not give the gain and resolution that it claims")
             return verdicts.holds(self, proved[0], self.gain, self.resolution)
 
         return verdicts.concluded("resolution" if self.resolution else "embedding", self.f, attempt)
+
+    def _met(self, gain: float, resolution: float) -> bool:
+        return gain <= self.gain and resolution <= self.resolution

@@ -117,7 +117,7 @@ class InvariantTree(Tree):
                 orbit = self.observed.orbit(self._basis, boxes.centres[chosen], boxes.halves[chosen], budget)
                 for image in islice(orbit, self.future + 1):
                     lower, upper = extent(self._basis, image)
-                    gone[chosen] |= ((lower.T > box.upper) | (upper.T < box.lower)).any(axis=1)
+                    gone[chosen] |= ((box.upper < lower.T) | (box.lower > upper.T)).any(axis=1)
 
         in_batches(mark, len(cells), budget)
         self.drop(cells[gone])

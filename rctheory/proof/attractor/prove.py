@@ -75,8 +75,8 @@ def prove_resolution(
         recall, hopes, failures = Recall(reservoir, scales, 1.0, budget), {}, []
         for d in delays:
             question = Question("inputs", "end", d)
-            error = recall.closest(np.tile(survey.spreads, (d + 1, 1))).error
-            hopes[question] = survey.worst(question, budget).ratio * error
+            ratio, spreads = survey.worst(question, budget).ratio, np.tile(survey.spreads, (d + 1, 1))
+            hopes[question] = ratio * recall.closest(spreads, (goal or 0.0) / ratio).error
             if goal is not None and hopes[question] <= goal:
                 try:
                     return fitted(recall, scales, known.proved(question, budget))
@@ -127,7 +127,7 @@ def prove_invariant_embedding(
             recall = Recall(reservoir, scales, rate, budget)
         except Unproved:
             raise _too_slow(rate, advice) from None
-        closest = recall.closest(spreads)
+        closest = recall.closest(spreads, _LOSSES[0])
         readouts = [closest, *(recall.smallest(spreads, loss) for loss in _LOSSES if loss > closest.error)]
         best = min(readouts, key=lambda readout: bounds.gain_and_resolution(proved, readout)[0])
         if (verdict := _certified(f, scales, proved, best)) is None:

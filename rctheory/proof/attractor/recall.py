@@ -21,8 +21,8 @@ from rctheory.proof.budget import Budget
 from rctheory.reservoirs import LinearReservoir
 from rctheory.validation import Array
 
-# The tail relative to ‖C‖, and the relative error in the terms beyond which they are worth Arb's time.
-_TAIL, _ENOUGH = 1e-16, 1e-13
+# The tail relative to ‖C‖, and a relative error in the terms that seldom needs Arb.
+_TAIL, _ROUGH = 1e-16, 1e-9
 _RIDGES = np.logspace(-17, 3, 41)
 _BISECTIONS = 10
 
@@ -34,6 +34,8 @@ class Readout:
     matrix: Array
     norm: float
     error: float
+    noisy: bool
+    """Whether rounding makes up much of the error."""
 
 
 class Recall:
@@ -43,32 +45,25 @@ class Recall:
     """
 
     def __init__(self, reservoir: LinearReservoir, scales: Array, rate: float, budget: Budget) -> None:
+        self._reservoir, self._scales, self._rate, self._budget = reservoir, scales, rate, budget
+        self._check(8 * reservoir.size**2)
+        self._enclose(_ROUGH)
 
-        def check(held: float) -> None:
-            budget.check_time()
-            budget.check_memory(held)
-
-        check(8 * reservoir.size**2)
-        self._rate, self._budget, A = rate, budget, reservoir.dense_A
-        series = [
-            krylov_series(A, column, rate, _TAIL * float(lengths(column)), enough=_ENOUGH, check=check)
-            for column in reservoir.input_matrix.T
-        ]
-        if not (found := [each for each in series if each is not None]) or len(found) < len(series):
-            reason = "the series for the state is not known to converge"
-            raise Unproved(reason, "use a spectral radius below 1", {"kind": "radius", "limit": 1 / rate})
-        self._terms = [each.terms / scale for each, scale in zip(found, scales, strict=True)]
-        self._tails = Ball(np.array([each.tails[-1] for each in found])) / scales
-        budget.check_memory(200 * sum(terms.mid.size for terms in self._terms))
+    def sharpen(self) -> bool:
+        """Enclose the terms as tightly as float64 can hold them. False if that had been done."""
+        if rough := self._precision > 0:
+            self._enclose(0.0)
+        return rough
 
     def judge(self, W: Array, spreads: Array) -> Readout:
         """The bounds for any W of shape (d·p, N), whose row j·p + i reads input i from j steps back."""
         return self._judge(W, spreads, *self._problem(spreads))
 
-    def closest(self, spreads: Array) -> Readout:
-        """About the least error."""
+    def closest(self, spreads: Array, enough: float = 0.0) -> Readout:
+        """About the least error, unless one of at most ``enough`` comes cheaper."""
         fit, ridge = self._fitter(spreads)
-        return fit(ridge)
+        best = fit(ridge)
+        return self.closest(spreads) if best.error > enough and best.noisy and self.sharpen() else best
 
     def smallest(self, spreads: Array, allowed: float) -> Readout:
         """About the least ‖W‖ with an error of at most ``allowed``, or else the least error."""
@@ -79,7 +74,24 @@ class Recall:
                 best, low = trial, middle
             else:
                 high = middle
-        return best
+        return self.smallest(spreads, allowed) if best.noisy and self.sharpen() else best
+
+    def _check(self, held: float) -> None:
+        self._budget.check_time()
+        self._budget.check_memory(held)
+
+    def _enclose(self, precision: float) -> None:
+        A, terms, tails = self._reservoir.dense_A, [], []
+        for column, scale in zip(self._reservoir.input_matrix.T, self._scales, strict=True):
+            tail = _TAIL * float(lengths(column))
+            series = krylov_series(A, column, self._rate, tail, enough=precision, check=self._check)
+            if series is None:
+                reason, limit = "the series for the state is not known to converge", 1 / self._rate
+                raise Unproved(reason, "use a spectral radius below 1", {"kind": "radius", "limit": limit})
+            terms.append(series.terms / scale)
+            tails.append(Ball(series.tails[-1]) / scale)
+            self._check(200 * sum(each.mid.size for each in terms))
+        self._terms, self._tails, self._precision = terms, Ball.stack(tails), precision
 
     def _problem(self, spreads: Array) -> tuple[Ball, Ball, Array]:
         """One column for each input and delay: its term, what W should make of that, and its weight."""
@@ -97,10 +109,10 @@ class Recall:
 
     def _judge(self, W: Array, spreads: Array, terms: Ball, targets: Ball, weights: Array) -> Readout:
         self._budget.check_time()
-        misses = lengths((split_product(Ball(W), terms) - targets).magnitude.T)
-        norm = spectral_norm(W)
-        error = (Ball(misses) * weights).sum() + (self._tails * spreads.max(axis=0)).sum() * norm
-        return Readout(W, norm, float(error.upper))
+        misses, norm = split_product(Ball(W), terms) - targets, spectral_norm(W)
+        tail = (self._tails * spreads.max(axis=0)).sum() * norm
+        error = float(((Ball(lengths(misses.magnitude.T)) * weights).sum() + tail).upper)
+        return Readout(W, norm, error, bool(lengths(misses.rad.T) @ weights > error / 4))
 
     def _fitter(self, spreads: Array) -> tuple[Callable[[float], Readout], float]:
         """Ridge regression as a function of the relative ridge, and the ridge that promises the least error."""

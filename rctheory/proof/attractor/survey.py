@@ -190,12 +190,13 @@ def _linearised(window: Window, pairs: Array, budget: Budget) -> tuple[Array, Ar
 
 @np.errstate(all="ignore")
 def _stride(observed: Observed, budget: Budget) -> int:
-    """How many steps a cell can take before it is stretched about threefold. More steps prune better."""
+    """More steps prune better, until volumes have shrunk twentyfold or cells are stretched out of shape."""
     q, widths = observed.box.dimension, observed.widths
     orbit = observed.tangents(observed.box.sample(64, rng=0), budget)
     for steps, jets in enumerate(islice(orbit, 2, MOST_STRIDE + 1), 1):
-        stretches = abs(jets[:, 1 : 1 + q] * (widths / widths[:, None])[:, :, None]).sum(axis=1).max(axis=0)
-        if not np.median(stretches) < 3:
+        slopes = jets[:, 1 : 1 + q].transpose(2, 0, 1) * (widths / widths[:, None])
+        stretched = ~(abs(slopes).sum(axis=2).max(axis=1) < 4)
+        if stretched.mean() > 0.5 or np.quantile(abs(np.linalg.det(slopes)), 0.75) < 0.05:
             return steps
     return MOST_STRIDE if observed.system.time_step else 1
 
