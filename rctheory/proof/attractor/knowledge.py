@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from rctheory.proof.attractor import lemma
-from rctheory.proof.attractor.lemma import Empty, Lemma, Proved, Stalled
+from rctheory.proof.attractor.lemma import Empty, Lemma, Proved
+from rctheory.proof.attractor.refinement import Stalled
 from rctheory.proof.attractor.survey import MOST_INPUTS, Survey
 from rctheory.proof.attractor.window import Observed, Question, Window
 from rctheory.proof.budget import Budget

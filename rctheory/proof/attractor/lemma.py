@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -14,17 +13,14 @@ from rctheory.proof import result
 from rctheory.proof.atlas import Boxes
 from rctheory.proof.attractor import survey
 from rctheory.proof.attractor.invariant import InvariantTree
-from rctheory.proof.attractor.window import Observed, Question, Window, extent
-from rctheory.proof.budget import Budget, Exhausted
-from rctheory.proof.cover import Cover, OpenPairs
+from rctheory.proof.attractor.refinement import WindowRefinement
+from rctheory.proof.attractor.window import Observed, Question, Window, WindowCover, extent
+from rctheory.proof.budget import Budget
 from rctheory.proof.envelope import RejectedCertificate
-from rctheory.proof.search import Refinement, Stopped
 from rctheory.proof.tree import Indices
 from rctheory.validation import Array, positive_number, whole_number
 
 _MOST_ORDER = 7
-# A proof has stalled when cells this small have a ratio this many times the sampled one.
-_SMALL, _SURPRISE, _WATCHED = 2.0**-9, 100, 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,13 +58,6 @@ class Proved:
     """For each scaled input, at least the length of its range on the invariant set, if the inputs are known."""
 
 
-class Stalled(Exception):
-    """These pairs of starts are far worse than any that was sampled."""
-
-    def __init__(self, window: Window, pairs: Array) -> None:
-        self.window, self.pairs = window, pairs
-
-
 class Empty(Exception):
     """No point has a whole past in the box."""
 
@@ -76,26 +65,17 @@ class Empty(Exception):
 def prove(sampled: survey.Survey, question: Question, budget: Budget) -> Proved:
     """Aim a little above the sampled ratio. Raises ``Stalled``, ``Empty`` or ``Exhausted``."""
     observed, q = sampled.observed, sampled.observed.box.dimension
-    window = Window(observed, question, 5 if q <= 2 else 3)
-    # The bound on a step back limits the spectral radius, so it is worth more cells.
-    slack = (
-        (1.02 if question.known == "end" else 1.2) if q <= 2 else (1.2 if question.known == "end" else 3.0)
-    )
+    window = Window(observed, question, 5 if q <= 2 else 4 if q == 3 else 3)
     tree = InvariantTree(observed, sampled.stride, question.length - 1)
     tree.refine_evenly(budget)
-    search = _Search(
-        Cover(window, budget, tree, window.measured),
-        window,
-        tree,
-        sampled.worst(question, budget).ratio,
-        slack,
-    )
-    stretch = search.run()
+    cover = WindowCover(window, budget, tree)
+    search = WindowRefinement(cover, window, tree, sampled.worst(question, budget).ratio)
+    stretch = search.stretch()
     if not len(tree.leaves()):
         raise Empty
     rounds = tuple(np.stack([leaves, tree.masks[leaves]]) for leaves, _, _ in tree.generations)
     lemma = Lemma(question, result.margin(min(stretch, 1e150), 0), window.basis.order, tree.stride, rounds)
-    return Proved(lemma, tree.boxes[tree.leaves()], _spreads(window, search.cover.models, search.modelled))
+    return Proved(lemma, tree.boxes[tree.leaves()], _spreads(window, cover.models, search.modelled))
 
 
 def check(observed: Observed, lemma: Lemma, budget: Budget) -> Proved:
@@ -115,7 +95,7 @@ def check(observed: Observed, lemma: Lemma, budget: Budget) -> Proved:
     if not len(leaves := tree.leaves()):
         raise RejectedCertificate("its invariant set is empty")
     budget.report("pairs", len(tree))
-    cover = Cover(window, budget, tree, window.measured)
+    cover = WindowCover(window, budget, tree)
     if not cover.proves(stretch, crossing=True):
         raise RejectedCertificate("its cells do not prove its claim about the system")
     return Proved(lemma, tree.boxes[leaves], _spreads(window, cover.models, leaves))
@@ -141,54 +121,3 @@ def _spreads(window: Window, models: Array, leaves: Indices) -> Array:
             least[row % p] = np.minimum(least[row % p], lower.min())
             most[row % p] = np.maximum(most[row % p], upper.max())
     return (Ball(most) - least).upper
-
-
-class _Search(Refinement):
-    """Aims at a fixed bound, keeps the cover graded, and gives up where the ratio keeps growing."""
-
-    def __init__(self, cover: Cover, window: Window, tree: InvariantTree, ratio: float, slack: float) -> None:
-        super().__init__(cover)
-        self.cover, self._window, self._tree, self._ratio, self._slack = cover, window, tree, ratio, slack
-        self.modelled = tree.leaves()
-        """Cells that cover S, and have their models even if the budget ends a round."""
-
-    def run(self) -> float:
-        # Single cells are far cheaper to settle than pairs, so they come first.
-        self._target = 1 / (self._slack * self._ratio)
-        found = self._settle(crossing=False, hunts=math.inf)
-        if isinstance(found, float):
-            self._target = min(self._target, found / 1.02)
-            found = self._settle(crossing=True, hunts=math.inf)
-        if isinstance(found, Stopped):
-            raise Exhausted(found.reason, found.advice)
-        assert isinstance(found, float)
-        return found
-
-    def _allowance(self) -> float:
-        return 1.5 * len(self.cover) + 20_000
-
-    def _lower_target(self, loose: OpenPairs) -> None:
-        pass
-
-    def _hunt(self, hard: OpenPairs, crossing: bool) -> None:
-        return None
-
-    def _split(self, found: OpenPairs) -> None:
-        tree = self._tree
-        self.modelled = tree.leaves()
-        found = found[~tree.dropped[found.cells].any(axis=1)]
-        self._watch(found)
-        super()._split(found)
-        self.cover.split(*tree.coarse_sources())
-
-    def _watch(self, found: OpenPairs) -> None:
-        window, budget, centres = self._window, self.cover.budget, self._tree.boxes.centres
-        sizes = self._tree.sizes(np.arange(len(self._tree))).min(axis=1)[found.cells].max(axis=1)
-        smallest = np.flatnonzero(sizes <= _SMALL)
-        found = found[smallest[np.argsort(sizes[smallest])[:_WATCHED]]]
-        if len(found):
-            close = survey.close_pairs(window, centres[found.leaves], budget)
-            pairs = np.concatenate([centres[found.cells], close])
-            ratios = survey.ratios(window, pairs, budget)
-            if ratios.max() > _SURPRISE * self._ratio:
-                raise Stalled(window, pairs[np.argsort(-ratios)[:8]])

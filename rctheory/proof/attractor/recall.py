@@ -21,8 +21,8 @@ from rctheory.proof.budget import Budget
 from rctheory.reservoirs import LinearReservoir
 from rctheory.validation import Array
 
-# The tail relative to ‖C‖, and a relative error in the terms that seldom needs Arb.
-_TAIL, _ROUGH = 1e-16, 1e-9
+# The tail relative to ‖C‖, and relative errors in the terms that about suit float64, split products and Arb.
+_TAIL, _PRECISIONS = 1e-16, (1e-8, 1e-11, 0.0)
 _RIDGES = np.logspace(-17, 3, 41)
 _BISECTIONS = 10
 
@@ -46,14 +46,15 @@ class Recall:
 
     def __init__(self, reservoir: LinearReservoir, scales: Array, rate: float, budget: Budget) -> None:
         self._reservoir, self._scales, self._rate, self._budget = reservoir, scales, rate, budget
-        self._check(8 * reservoir.size**2)
-        self._enclose(_ROUGH)
+        self._budget.check(8 * reservoir.size**2)
+        self._precisions = iter(_PRECISIONS)
+        self.sharpen()
 
     def sharpen(self) -> bool:
-        """Enclose the terms as tightly as float64 can hold them. False if that had been done."""
-        if rough := self._precision > 0:
-            self._enclose(0.0)
-        return rough
+        """Enclose the terms more tightly. False if they are as tight as they can be."""
+        if (precision := next(self._precisions, None)) is not None:
+            self._enclose(precision)
+        return precision is not None
 
     def judge(self, W: Array, spreads: Array) -> Readout:
         """The bounds for any W of shape (d·p, N), whose row j·p + i reads input i from j steps back."""
@@ -63,7 +64,9 @@ class Recall:
         """About the least error, unless one of at most ``enough`` comes cheaper."""
         fit, ridge = self._fitter(spreads)
         best = fit(ridge)
-        return self.closest(spreads) if best.error > enough and best.noisy and self.sharpen() else best
+        return (
+            self.closest(spreads, enough) if best.error > enough and best.noisy and self.sharpen() else best
+        )
 
     def smallest(self, spreads: Array, allowed: float) -> Readout:
         """About the least ‖W‖ with an error of at most ``allowed``, or else the least error."""
@@ -76,22 +79,18 @@ class Recall:
                 high = middle
         return self.smallest(spreads, allowed) if best.noisy and self.sharpen() else best
 
-    def _check(self, held: float) -> None:
-        self._budget.check_time()
-        self._budget.check_memory(held)
-
     def _enclose(self, precision: float) -> None:
         A, terms, tails = self._reservoir.dense_A, [], []
         for column, scale in zip(self._reservoir.input_matrix.T, self._scales, strict=True):
             tail = _TAIL * float(lengths(column))
-            series = krylov_series(A, column, self._rate, tail, enough=precision, check=self._check)
+            series = krylov_series(A, column, self._rate, tail, enough=precision, check=self._budget.check)
             if series is None:
                 reason, limit = "the series for the state is not known to converge", 1 / self._rate
                 raise Unproved(reason, "use a spectral radius below 1", {"kind": "radius", "limit": limit})
             terms.append(series.terms / scale)
             tails.append(Ball(series.tails[-1]) / scale)
-            self._check(200 * sum(each.mid.size for each in terms))
-        self._terms, self._tails, self._precision = terms, Ball.stack(tails), precision
+            self._budget.check(200 * sum(each.mid.size for each in terms))
+        self._terms, self._tails = terms, Ball.stack(tails)
 
     def _problem(self, spreads: Array) -> tuple[Ball, Ball, Array]:
         """One column for each input and delay: its term, what W should make of that, and its weight."""

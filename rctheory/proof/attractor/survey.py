@@ -196,7 +196,7 @@ def _stride(observed: Observed, budget: Budget) -> int:
     for steps, jets in enumerate(islice(orbit, 2, MOST_STRIDE + 1), 1):
         slopes = jets[:, 1 : 1 + q].transpose(2, 0, 1) * (widths / widths[:, None])
         stretched = ~(abs(slopes).sum(axis=2).max(axis=1) < 4)
-        if stretched.mean() > 0.5 or np.quantile(abs(np.linalg.det(slopes)), 0.75) < 0.05:
+        if stretched.mean() > 0.5 or np.median(abs(np.linalg.det(slopes))) < 0.05:
             return steps
     return MOST_STRIDE if observed.system.time_step else 1
 

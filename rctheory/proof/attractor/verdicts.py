@@ -13,7 +13,8 @@ import numpy as np
 
 from rctheory.proof.atlas import Boxes
 from rctheory.proof.attractor.knowledge import Confused, linear_in_a_box
-from rctheory.proof.attractor.lemma import Empty, Proved, Stalled
+from rctheory.proof.attractor.lemma import Empty, Proved
+from rctheory.proof.attractor.refinement import Stalled
 from rctheory.proof.budget import Budget, Exhausted
 from rctheory.proof.envelope import Certificate
 from rctheory.proof.result import Proof

@@ -14,8 +14,10 @@ from rctheory.numerics.soundness import FLOOR, ROUNDING, SLACK
 from rctheory.proof import atlas
 from rctheory.proof.atlas import Boxes
 from rctheory.proof.budget import Budget
+from rctheory.proof.cover import Cover
 from rctheory.proof.monomials import Monomials
 from rctheory.proof.tape import Node, Tape
+from rctheory.proof.tree import Tree
 from rctheory.systems.manifolds import Box
 from rctheory.systems.observations import Observation
 from rctheory.systems.system import System
@@ -119,6 +121,17 @@ class Window:
             return np.concatenate([self.observed.inputs(basis, point) for point in points])
 
         return reading(self.question.known), reading(self.question.wanted), np.array([x[:, 0] for x in path])
+
+
+class WindowCover(Cover):
+    def __init__(self, window: Window, budget: Budget, tree: Tree) -> None:
+        super().__init__(window, budget, tree, window.measured)
+
+    def _shapes_of(self, models: Array) -> Array:
+        # A reading can be exactly linear, and least squares would then weigh it so highly as to lose the others.
+        shapes, slopes = super()._shapes_of(models), models[:, :, 1 : 1 + self.source.basis.dimension]
+        np.einsum("pii->pi", shapes)[:] += 1e-8 * np.square(slopes).sum(axis=2)
+        return shapes
 
 
 def in_batches(work: Callable[[slice], None], count: int, budget: Budget) -> None:
