@@ -23,9 +23,10 @@ class _Readout(MultiOutputMixin, RegressorMixin, BaseEstimator, ABC):
 
     Here u is the state, centred and divided by the root mean square of the centred training states.
     That is one number for all coordinates, so distances keep their proportions and units do not matter.
+    A ``ridge`` of None is chosen for each target by marginal likelihood, so that noise is not fitted.
     """
 
-    ridge: float
+    ridge: float | None
 
     @abstractmethod
     def _prepare(self, size: int) -> int:
@@ -42,8 +43,8 @@ class _Readout(MultiOutputMixin, RegressorMixin, BaseEstimator, ABC):
     def fit(self, states: ArrayLike, targets: ArrayLike) -> Self:
         """Fit ``targets``, (T,) or (T, K), to ``states``, (T, N)."""
         states, targets = _training_pair(states, targets)
-        ridge = float(real_array("ridge", self.ridge, ndim=0))
-        if ridge < 0:
+        ridge = None if self.ridge is None else float(real_array("ridge", self.ridge, ndim=0))
+        if ridge is not None and ridge < 0:
             raise ValueError(f"ridge must not be negative, but is {self.ridge!r}")
         width = self._prepare(states.shape[1])
         self.n_features_in_ = states.shape[1]
@@ -55,7 +56,9 @@ class _Readout(MultiOutputMixin, RegressorMixin, BaseEstimator, ABC):
         for rows in row_blocks(len(states), width, _CACHED_ROWS):
             features = self._features(self._units.remove(states[rows]))
             problem.add(np.insert(features, 0, 1.0, axis=1), columns[rows] / magnitude)
-        solution = problem.solve(ridge, unpenalised=1)
+        solution = (
+            problem.solve_by_evidence(unpenalised=1) if ridge is None else problem.solve(ridge, unpenalised=1)
+        )
         self._intercept, self._weights, self._magnitude = solution[0], solution[1:], magnitude
         return self
 
@@ -102,7 +105,7 @@ class LinearReadout(_Readout):
     (array([21.]), array([[2.]]))
     """
 
-    def __init__(self, ridge: float = 1e-12) -> None:
+    def __init__(self, ridge: float | None = 1e-12) -> None:
         self.ridge = ridge
 
     @property
@@ -133,7 +136,7 @@ class PolynomialReadout(_Readout):
     array([9.])
     """
 
-    def __init__(self, degree: int = 2, ridge: float = 1e-12) -> None:
+    def __init__(self, degree: int = 2, ridge: float | None = 1e-12) -> None:
         self.degree = degree
         self.ridge = ridge
 
@@ -172,7 +175,7 @@ class FourierReadout(_Readout):
     """
 
     def __init__(
-        self, features: int = 500, bandwidth: float = 1.0, ridge: float = 1e-12, *, rng: Seed = None
+        self, features: int = 500, bandwidth: float = 1.0, ridge: float | None = None, *, rng: Seed = None
     ) -> None:
         self.features = features
         self.bandwidth = bandwidth

@@ -10,6 +10,7 @@ from rctheory.validation import Array
 
 _BLOCK_ENTRIES = 2**22
 _PANEL = 32
+_RIDGES = 10.0 ** np.arange(-12, 9)
 
 
 def row_blocks(rows: int, columns: int, most: int = _BLOCK_ENTRIES) -> Iterator[slice]:
@@ -32,7 +33,7 @@ class RidgeProblem:
     """
 
     def __init__(self, features: int, targets: int) -> None:
-        self._features = features
+        self._features, self._rows = features, 0
         self._triangle = np.zeros((features + targets, features + targets), order="F")
 
     def add(self, features: Array, targets: Array) -> None:
@@ -41,6 +42,7 @@ class RidgeProblem:
         block[:, : self._features] = features
         block[:, self._features :] = targets
         self._triangle = _absorb(self._triangle, block, triangular_rows=0)
+        self._rows += len(features)
 
     def ridge_penalty(self, ridge: float, *, unpenalised: int = 0) -> "RidgeProblem":
         """A problem of this shape whose only term is ridge·‖w‖², the first ``unpenalised`` weights apart."""
@@ -64,6 +66,24 @@ class RidgeProblem:
         size, rows = self._features, len(self._triangle)
         triangle = _absorb(self._triangle.copy(order="F"), weight * penalty._triangle, triangular_rows=rows)
         return linalg.solve_triangular(triangle[:size, :size], triangle[:size, size:], check_finite=False)
+
+    def solve_by_evidence(self, *, unpenalised: int = 0) -> Array:
+        """The weights, each target with the ridge from 10⁻¹² up that has the highest marginal likelihood."""
+        size, rows = self._features, len(self._triangle)
+        weights, least = np.zeros((size, rows - size)), np.full(rows - size, np.inf)
+        for ridge in _RIDGES:
+            penalty = self.ridge_penalty(ridge, unpenalised=unpenalised)._triangle
+            triangle = _absorb(self._triangle.copy(order="F"), penalty, triangular_rows=rows)
+            misfit = np.hypot.reduce(triangle[size:, size:], axis=0, initial=np.finfo(float).tiny)
+            volume = np.log(np.abs(triangle.diagonal()[unpenalised:size]) / np.sqrt(ridge)).sum()
+            cost = (self._rows - unpenalised) * np.log(misfit) + volume
+            if (cost > least + 3).all():
+                break
+            solved = linalg.solve_triangular(
+                triangle[:size, :size], triangle[:size, size:], check_finite=False
+            )
+            weights, least = np.where(cost < least, solved, weights), np.minimum(cost, least)
+        return weights
 
     def residuals(self) -> Array:
         """Entry k is the least sum of squares for the first target that the first k features can reach."""

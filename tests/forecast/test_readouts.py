@@ -91,3 +91,22 @@ def test_predict_needs_a_fit_of_the_same_width():
         LinearReadout().predict([[1.0]])
     with pytest.raises(ValueError, match="states must have 3 columns"):
         LinearReadout().fit(*sample()).predict([[1.0]])
+
+
+@pytest.mark.parametrize(("size", "rows"), [(1, 40), (2, 150), (12, 100)])
+def test_the_default_fourier_readout_fits_the_signal_and_not_the_noise(size, rows):
+    scores = []
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        states = rng.normal(size=(rows + 200, size))
+        targets = states[:, 0] + 0.1 * rng.normal(size=len(states))
+        readout = FourierReadout(150, rng=seed).fit(states[:rows], targets[:rows])
+        scores.append(readout.score(states[rows:], targets[rows:]))
+    assert np.median(scores) > 0.97
+
+
+def test_a_noisy_target_does_not_blur_a_clean_one():
+    states, targets = sample(500)
+    targets[:, 1] += np.random.default_rng(1).normal(size=500)
+    readout = FourierReadout(200, rng=0).fit(states[:400], targets[:400])
+    assert np.median(np.abs(readout.predict(states[400:]) - targets[400:])[:, 0]) < 1e-4
