@@ -9,41 +9,35 @@ import flint
 import numpy as np
 
 from rctheory.numerics import modular
+from rctheory.numerics.entries import Entries
 from rctheory.numerics.rational import Exact, integer_matrix, integers_and_unit
 
 # An echelon form costs many times a recurrence, so it is tried on this share of the primes.
 _ECHELON_SHARE = 1 / 24
 
 
-class Certificates:
-    """Collects primes modulo which the rank of (A, C) is exactly ``rank``, until they prove it over ℚ.
+class MinimalPolynomial:
+    """Collects the recurrences of degree ``rank`` that annihilate C modulo primes, until they do so over ℚ.
 
-    The minimal polynomial of C always gives a proof, from a number of primes known in advance. A basis of
-    the Krylov space, or of the null space of A, often needs far fewer.
+    That always ends in a proof, after a number of primes that is known in advance.
     """
 
-    def __init__(self, A: Exact, C: Exact, rank: int) -> None:
-        self.rank = rank
-        self.A, self.unit = integers_and_unit(A)
+    def __init__(self, A: Entries, C: Exact, rank: int) -> None:
+        self.rank, self.A = rank, A.in_integers()
+        self.unit = self.A.unit / A.unit
         self.C, self.input_unit = integers_and_unit(C)
-        self.norm = int(np.abs(self.A).sum(axis=1).max())
+        self.norm = int(np.add.reduceat(np.abs(self.A.values), self.A.starts[:-1]).max())
         # The minimal polynomial Σ m_k x^(r−k) is monic with integer coefficients |m_k| ≤ binom(r, k)·‖A‖ᵏ.
         bits = rank * math.log2(2 * self.norm + 1) + math.log2(2 * np.abs(self.C).max() + 1)
         self.primes_needed = bits / modular.WIDE_BITS
         self.polynomials: dict[int, list[int]] = {}
-        self.krylov_space, self.row_space = RowSpace(), RowSpace()
 
-    def proves(self, prime: int, found: modular.Recurrences) -> bool:
-        """Add a prime whose recurrence annihilates C and has degree ``rank``. True once that is proved."""
+    def add(self, prime: int, polynomial: list[int]) -> bool:
+        """Take in the recurrence of the values of A modulo one prime. True once the rank is proved."""
         if self.unit.numerator * self.input_unit.numerator % prime == 0:
             return False
-        self.polynomials[prime] = self._monic(prime, found.polynomials[0, : self.rank + 1].tolist())
-        if len(self.polynomials) > self.primes_needed:
-            return self._polynomial_annihilates()
-        if len(self.polynomials) > self.primes_needed * _ECHELON_SHARE:
-            return False
-        vectors = integer_matrix(found.vectors[: self.rank, : len(self.C)])
-        return self._span_is_invariant(vectors, prime) or self._range_is_small(prime)
+        self.polynomials[prime] = self._monic(prime, polynomial)
+        return len(self.polynomials) > self.primes_needed and self._polynomial_annihilates()
 
     def _monic(self, prime: int, polynomial: list[int]) -> list[int]:
         """The recurrence of A in its units turned into that of the integer matrix."""
@@ -62,14 +56,22 @@ class Certificates:
             bound = bound * self.norm + min(coefficient, modulus - coefficient)
         return bound * np.abs(self.C).max() < modulus
 
-    def _span_is_invariant(self, vectors: flint.fmpz_mat, prime: int) -> bool:
-        """A space of dimension ``rank`` that holds C and that A maps into itself holds every AᵏC."""
-        self.krylov_space.add(vectors, prime)
-        guess = self.krylov_space.guess()
-        if guess is None:
+
+class Certificates(MinimalPolynomial):
+    """For a dense pair, a basis of the Krylov space or of the null space of A often needs far fewer primes."""
+
+    def __init__(self, A: Entries, C: Exact, rank: int) -> None:
+        super().__init__(A, C, rank)
+        self.krylov_space, self.row_space = RowSpace(), RowSpace()
+
+    def proves(self, prime: int, found: modular.Recurrences) -> bool:
+        """Add a prime whose recurrence annihilates C and has degree ``rank``. True once that is proved."""
+        if self.add(prime, found.polynomials[0, : self.rank + 1].tolist()):
+            return True
+        if prime not in self.polynomials or len(self.polynomials) > self.primes_needed * _ECHELON_SHARE:
             return False
-        basis, normals = guess
-        return not (normals * integer_matrix(self.C) or normals * self._matrix * basis.transpose())
+        self.krylov_space.add(integer_matrix(found.vectors[: self.rank, : len(self.C)]), prime)
+        return self.krylov_space.holds_all(self._matrix, self.C) or self._range_is_small(prime)
 
     def _range_is_small(self, prime: int) -> bool:
         """AC, A²C, … lie in the range of A, so the rank is at most one more than that of A."""
@@ -80,7 +82,7 @@ class Certificates:
 
     @cached_property
     def _matrix(self) -> flint.fmpz_mat:
-        return integer_matrix(self.A)
+        return integer_matrix(self.A.dense())
 
 
 class RowSpace:
@@ -103,6 +105,14 @@ class RowSpace:
             self.pivots, self.others, self.residues = pivots, others, {}
         if rank <= most:
             self.residues[prime] = [int(reduced[row, column]) for row in range(rank) for column in others]
+
+    def holds_all(self, A: flint.fmpz_mat, C: Exact) -> bool:
+        """Whether the guess holds every AᵏC, because it holds C and A maps it into itself."""
+        guess = self.guess()
+        if guess is None:
+            return False
+        basis, normals = guess
+        return not (normals * integer_matrix(C) or normals * A * basis.transpose())
 
     def guess(self) -> tuple[flint.fmpz_mat, flint.fmpz_mat] | None:
         """Independent integer rows, one to a pivot, and a basis of the rows orthogonal to them."""

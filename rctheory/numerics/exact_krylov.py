@@ -4,28 +4,30 @@ A rank modulo a prime is a lower bound, and one prime settles almost every pair 
 is returned only with a proved upper bound to match.
 """
 
-from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from rctheory.numerics import modular
-from rctheory.numerics.exact_structure import distinct_blocks_size, generic_ranks, reached_states
+from rctheory.numerics.entries import Entries
+from rctheory.numerics.exact_pair import lower_bound, settle
+from rctheory.numerics.exact_structure import generic_ranks
 from rctheory.numerics.modular import Integers
-from rctheory.numerics.rational import Exact, integers_and_unit, odd_parts
+from rctheory.numerics.rational import Exact, odd_parts
 from rctheory.validation import Array
 
 
-def krylov_rank(A: Exact, C: Exact) -> int:
-    """The rank for one pair, of shapes (N, N) and (N,).
+def krylov_rank(A: Any, C: Exact) -> int:
+    """The rank for one pair. A is an exact array, a CSR array or `Entries`, and C is (N,) or (N, d).
 
-    >>> krylov_rank(np.diag([0.5, 0.5, 0.2]), np.ones(3))
-    2
+    >>> krylov_rank(np.diag([0.5, 0.5, 0.2]), np.ones(3)), krylov_rank(np.diag([0.5, 0.5, 0.2]), np.tri(3, 2))
+    (2, 3)
     """
-    if A.dtype == object or C.dtype == object:
-        return _settle(A, C, 0)
-    found = modular.recurrences(A[None], C[None], modular.narrow_prime(len(C)))
-    rank = int(found.degrees[0])
-    return rank if rank == len(C) else _settle(A, C, rank)
+    C = C.reshape(len(C), -1)
+    in_floats = C.dtype != object and (A.dtype != object if isinstance(A, np.ndarray) else sparse.issparse(A))
+    rank = lower_bound(A, C) if in_floats else 0
+    return rank if rank == len(C) else settle(Entries.of(A), C, rank)
 
 
 def krylov_ranks(A: Array, C: Array) -> Integers:
@@ -38,7 +40,7 @@ def krylov_ranks(A: Array, C: Array) -> Integers:
     if len(pending) and not A[pending].all():
         pending = pending[generic_ranks(A[pending] != 0, C[pending] != 0) > ranks[pending]]
     for pair in bound_minors(A, C, ranks, pending, budget=1000):
-        ranks[pair] = _settle(A[pair], C[pair], int(ranks[pair]))
+        ranks[pair] = settle(Entries.of(A[pair]), C[pair, :, None], int(ranks[pair]))
     return ranks
 
 
@@ -87,35 +89,3 @@ def norm_bits(rows: Array) -> Array:
     bits = np.log2(np.where(largest, largest, 1)) - np.where(largest, unit, 0)
     # The hundredth of a bit covers the rounding of the logarithms.
     return bits + np.log2(rows.shape[1]) / 2 + 0.01
-
-
-def reducer(values: Exact) -> tuple[Exact, Callable[[int], Array]]:
-    """A positive multiple of ``values``, and a function from a prime to floats that are congruent to it."""
-    if values.dtype != object:
-        return values, lambda prime: values
-    integers, _ = integers_and_unit(values)
-    return integers, lambda prime: (integers % prime).astype(np.float64)
-
-
-def _settle(A: Exact, C: Exact, rank: int) -> int:
-    """The rank of one pair, from a lower bound."""
-    from rctheory.numerics.exact_certificates import Certificates
-
-    reached = reached_states(A[None] != 0, C[None] != 0)[0]
-    A, C = A[np.ix_(reached, reached)], C[reached]
-    ceiling = len(C)
-    if rank < ceiling and not A.all():
-        ceiling = int(generic_ranks(A[None] != 0, C[None] != 0)[0])
-        ceiling = min(ceiling, distinct_blocks_size(A)) if rank < ceiling else ceiling
-    (A, reduce_A), (C, reduce_C) = reducer(A), reducer(C)
-    primes, certificates = modular.wide_primes(), None
-    while rank < ceiling:
-        prime = next(primes)
-        found = modular.recurrences(reduce_A(prime)[None], reduce_C(prime)[None], prime)
-        rank = max(rank, int(found.degrees[0]))
-        if 0 < rank < ceiling and found.closed[0] and found.degrees[0] == rank:
-            if certificates is None or certificates.rank != rank:
-                certificates = Certificates(A, C, rank)
-            if certificates.proves(prime, found):
-                break
-    return rank

@@ -12,7 +12,9 @@ import flint
 import numpy as np
 
 from rctheory.numerics import modular
-from rctheory.numerics.exact_krylov import krylov_rank, reducer
+from rctheory.numerics.entries import Entries
+from rctheory.numerics.exact_krylov import krylov_rank
+from rctheory.numerics.exact_pair import reducer
 from rctheory.numerics.rational import Exact, integer_matrix, integers_and_unit
 from rctheory.numerics.spectrum import irreducible_blocks
 
@@ -34,7 +36,7 @@ class ResolventPair:
             for prime in modular.wide_primes()
             if all(number % prime for number in (unit.denominator, *denominators))
         )
-        matrix, vector = reducer(A)[1](prime), reducer(C)[1](prime)
+        matrix, vector = reducer(A)(prime), reducer(C)(prime)
         self._residues = matrix * self._reduce(unit) if A.dtype == object else matrix
         found = modular.recurrences(self._residues[None], vector[None], prime)
         self._degree, self._closed = int(found.degrees[0]), bool(found.closed[0])
@@ -61,7 +63,7 @@ class ResolventPair:
         lower = self._modular_rank(count, terms, power)
         if lower == count or lower == (ceiling := krylov_rank(self.A, self.C)):
             return lower
-        return self._rational_rank(min(count, ceiling), terms, power)
+        return _chain_rank(Entries.of(self.A), self.C, min(count, ceiling), terms, power)
 
     @property
     def _x(self) -> Any:
@@ -85,20 +87,41 @@ class ResolventPair:
             vector = vector * B % self._minimal
         return rows.rank()
 
-    def _rational_rank(self, count: int, terms: int, power: int) -> int:
-        integers, unit = integers_and_unit(self.A)
-        A, C = integer_matrix(integers), integer_matrix(integers_and_unit(self.C)[0])
-        # Horner's rule, with the denominators of A cleared.
-        vector = C
-        for _ in range(terms - 1):
-            C = C * unit.denominator
-            vector = C + A * vector * unit.numerator
-        rows = [vector.entries()]
-        for _ in range(count - 1):
-            for _ in range(power):
-                vector = A * vector
-            rows.append(vector.entries())
-        return flint.fmpz_mat(rows).rank()
+
+def period_rank(A: Entries, C: Exact, count: int, period: int) -> int:
+    """The rank for ``count`` distinct multipliers and B = A^period, given that the inverses exist.
+
+    >>> period_rank(Entries.of(np.eye(7, k=-1)), np.eye(7)[0], 3, 4)
+    2
+    """
+    lower = _chain_rank(A, C, count, period, period, next(modular.wide_primes()))
+    return lower if lower == count else _chain_rank(A, C, count, period, period)
+
+
+def _chain_rank(A: Entries, C: Exact, count: int, terms: int, power: int, prime: int = 0) -> int:
+    """The rank of v, Bv, …, B^(count−1) v over ℚ, or modulo a prime, which is no larger."""
+
+    def reduced(numbers: Any) -> Any:
+        return (numbers + prime // 2) % prime - prime // 2 if prime else numbers
+
+    if prime and A.values.dtype != object:
+        values = modular.residues(A.values, prime)
+    else:
+        A = A.in_integers()
+        values = reduced(A.values)
+    top, bottom = map(reduced, A.unit.as_integer_ratio())
+    vector = C = reduced(integers_and_unit(C)[0]).astype(values.dtype)
+    # Horner's rule, with the denominators of A cleared.
+    for _ in range(terms - 1):
+        C = reduced(C * bottom)
+        vector = reduced(C + reduced(A.times(values, vector)) * top)
+    rows = [vector]
+    for _ in range(count - 1):
+        for _ in range(power):
+            vector = reduced(A.times(values, vector))
+        rows.append(vector)
+    matrix = integer_matrix(np.array(rows))
+    return (flint.nmod_mat(matrix, prime) if prime else matrix).rank()
 
 
 def _is_invertible(block: Exact, polynomial: list[Fraction], power: int) -> bool:

@@ -1,14 +1,19 @@
 """Upper bounds on the Krylov rank that follow from where the zeros and the repeats are."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from rctheory.numerics.entries import Entries
 from rctheory.numerics.rational import Exact
 
 Pattern = NDArray[np.bool_]
+
+_MOST_SHIFTS = 8
+_LARGEST_COMPARED = 1000
 
 
 def reached_states(A: Pattern, C: Pattern) -> Pattern:
@@ -50,21 +55,62 @@ def generic_ranks(A: Pattern, C: Pattern) -> NDArray[np.int64]:
     return np.take_along_axis(edges, picks.reshape(count, size + 1, 1), axis=2).sum(axis=(1, 2))
 
 
-def distinct_blocks_size(A: Exact) -> int:
-    """The total size of the uncoupled blocks of A, with equal blocks counted once.
+def reached(A: Entries, C: Pattern) -> Pattern:
+    """The states of one pair that have a path from an input, for C of shape (N, d)."""
+    from scipy.sparse.csgraph import dijkstra
 
-    The product of their characteristic polynomials annihilates A, so no Krylov rank is larger.
+    sources = np.flatnonzero(C.any(axis=1))
+    if len(sources) in (0, A.size):
+        return C.any(axis=1)
+    return np.isfinite(dijkstra(A.csr(np.ones(len(A.rows))).T, indices=sources, min_only=True))
 
-    >>> distinct_blocks_size(np.kron([[1.0, 2], [3, 4]], np.eye(3)))
+
+def structural_rank(A: Entries, C: Pattern) -> int:
+    """An upper bound on the Krylov rank of one pair, all of whose states are reached.
+
+    The rank of (A − cI, C) is the same for every c, and what its pattern leaves out has the eigenvalue c.
+    So the shortfalls add up over the values that recur on the diagonal, such as the 1 − leak of a leaky unit.
+
+    >>> structural_rank(Entries.of(np.diag([0.7, 0.7, 0.7, 0.2, 0.2])), np.ones((5, 1), bool))
+    2
+    """
+    diagonal, shortfall = A.values[A.on_diagonal], 0
+    for value, count in Counter(diagonal.tolist()).most_common(_MOST_SHIFTS):
+        if count > 1:
+            kept = ~A.on_diagonal | (value != A.values)
+            shortfall += A.size - _most_covered(A.rows[kept], A.columns[kept], C)
+    return A.size - shortfall
+
+
+def _most_covered(rows: NDArray[Any], columns: NDArray[Any], C: Pattern) -> int:
+    """The assignment of `generic_ranks` for one sparse pattern, with a path from each input."""
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+    size, inputs = C.shape
+    # An edge costs 1. Staying out costs 2, as does the step by which an input closes its path.
+    edges = sparse.csr_array((np.ones(len(rows)), (rows, columns)), (size, size))
+    edges += sparse.diags_array(2.0 * (edges.diagonal() == 0))
+    blocks = [sparse.hstack([edges, sparse.csr_array(1.0 * C)]), np.full((inputs, size + inputs), 2.0)]
+    costs = sparse.csr_array(sparse.vstack(blocks))
+    costs.indices, costs.indptr = costs.indices.astype(np.int32), costs.indptr.astype(np.int32)
+    return int((costs[min_weight_full_bipartite_matching(costs)] == 1).sum())
+
+
+def distinct_blocks_size(A: Entries, inputs: int = 1) -> int:
+    """The total size of the uncoupled blocks of A, with no more copies of one block than there are inputs.
+
+    Equal blocks share a characteristic polynomial, so each input reaches at most one block's worth of them.
+
+    >>> distinct_blocks_size(Entries.of(np.kron([[1.0, 2], [3, 4]], np.eye(3))))
     2
     """
     from scipy.sparse.csgraph import connected_components
 
-    count, labels = connected_components(sparse.csr_array(A != 0), connection="weak")
-    if count == 1:
-        return len(A)
-    blocks = (A[np.ix_(labels == label, labels == label)] for label in range(count))
-    return sum(map(len, set(map(_sorted_block, blocks))))
+    _, labels = connected_components(A.csr(np.ones(len(A.rows))), connection="weak")
+    sizes = np.bincount(labels)
+    rivals = np.flatnonzero((np.bincount(sizes)[sizes] > inputs) & (sizes <= _LARGEST_COMPARED))
+    copies = Counter(_sorted_block(A.among(labels == label).dense()) for label in rivals)
+    return A.size - sum(len(block) * max(count - inputs, 0) for block, count in copies.items())
 
 
 def _sorted_block(block: Exact) -> tuple[tuple[Any, ...], ...]:

@@ -8,7 +8,7 @@ Residues are balanced about zero, and primes are small enough for a dot product 
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -88,6 +88,11 @@ def recurrences(A: Array, C: Array, prime: int, *, terms: int = 1) -> Recurrence
     return found
 
 
+def degree(A: Array, C: Array, prime: int) -> int:
+    """The degree of the recurrence of one pair."""
+    return int(recurrences(A[None], C.reshape(1, -1), prime).degrees[0])
+
+
 def residues(values: Array, prime: int) -> Integers:
     """Floats modulo the prime, balanced about zero.
 
@@ -97,6 +102,34 @@ def residues(values: Array, prime: int) -> Integers:
     reduced = np.empty(values.size, np.int32)
     _reduce_floats(_bits(values.ravel()), prime, _powers_of_two(prime), reduced)
     return reduced.reshape(values.shape).astype(np.int64)
+
+
+def dense_product(A: Array, prime: int) -> Callable[[Any], Any]:
+    """The product of A with a column of residues, modulo a prime no larger than `narrow_prime`."""
+    size = len(A)
+    matrix = np.zeros((size + -size % 4, size + -size % 16), np.int16)
+    for row, entries in zip(matrix, A, strict=False):
+        row[:size] = residues(entries, prime)
+    vectors, sums = np.zeros((2, matrix.shape[1]), np.int16), np.zeros(matrix.shape[1], np.int32)
+
+    def multiply(column: Any) -> Any:
+        vectors[0, :size] = column[:, 0]
+        _multiply(matrix, vectors, 0, 1, prime, sums)
+        return vectors[1, :size, None].astype(np.int32)
+
+    return multiply
+
+
+def shortest_recurrence(sequence: Integers, prime: int) -> NDArray[np.int32]:
+    """The coefficients c, with c[0] ≠ 0, of the shortest recurrence Σ c[i]·s[k − i] = 0 of a sequence.
+
+    >>> c = shortest_recurrence(np.array([1, 1, 2, 3, 5, 8]), 101)
+    >>> c * pow(int(c[0]), -1, 101) % 101
+    array([  1, 100, 100], dtype=int32)
+    """
+    backwards, previous, current = np.zeros((3, len(sequence) + 2), np.int32)
+    backwards[1:-1] = (sequence[::-1] + prime // 2) % prime - prime // 2
+    return current[: _berlekamp_massey(backwards, previous, current, prime) + 1]
 
 
 def _bits(values: Array) -> Integers:
@@ -132,7 +165,7 @@ def _reduce_floats(bits: Integers, prime: int, powers: Integers, reduced: Any) -
         reduced[i] = _reduce((mantissa & (2**27 - 1)) * low + (mantissa >> 27) * high, prime)
 
 
-@_inner
+@kernel(error_model="numpy")
 def _multiply(matrix: Any, vectors: Any, source: int, target: int, prime: int, sums: Any) -> None:
     """Row ``target`` of ``vectors`` becomes ``matrix`` times row ``source``, four entries at a time."""
     wide, blocks = sums.dtype.type, len(matrix) // 4
@@ -189,15 +222,39 @@ def _shortest_recurrence(
             _multiply(matrix, vectors, source, row, prime, sums)
         start = 2 * size - k
         sequence[start] = _dot(probe, vectors[row], prime)
-        error = _dot(current[: degree + 1], sequence[start:], prime)
-        if error:
-            grows = 2 * degree <= k
-            degree = k + 1 - degree if grows else degree
-            _correct(current[: degree + 1], previous[start:], previous_error, error, grows, prime)
-            previous_error = error if grows else previous_error
-        elif 2 * degree <= k and _annihilates(current, degree, vectors, prime):
+        error, degree, previous_error = _absorb(
+            current, sequence[start:], previous[start:], k, degree, previous_error, prime
+        )
+        if not error and 2 * degree <= k and _annihilates(current, degree, vectors, prime):
             return degree, True
     return degree, degree == size
+
+
+@kernel(error_model="numpy")
+def _berlekamp_massey(backwards: Any, previous: Any, current: Any, prime: int) -> int:
+    terms = len(backwards) - 2
+    current[0] = previous[terms + 1] = 1
+    degree, previous_error = np.int64(0), np.int64(1)
+    for k in range(terms):
+        start = terms - k
+        _, degree, previous_error = _absorb(
+            current, backwards[start:], previous[start:], k, degree, previous_error, prime
+        )
+    return degree
+
+
+@kernel(inline="always")
+def _absorb(
+    current: Any, sequence: Any, previous: Any, k: int, degree: Any, previous_error: Any, prime: int
+) -> tuple[Any, Any, Any]:
+    """Mend the recurrence so that it holds for term k, which starts ``sequence``. Its error comes first."""
+    error = _dot(current[: degree + 1], sequence, prime)
+    if error:
+        grows = 2 * degree <= k
+        degree = k + 1 - degree if grows else degree
+        _correct(current[: degree + 1], previous, previous_error, error, grows, prime)
+        previous_error = error if grows else previous_error
+    return error, degree, previous_error
 
 
 @_inner

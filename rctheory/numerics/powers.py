@@ -6,9 +6,10 @@ Eigenvalues would not do: they say nothing about transient growth, and cannot be
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from flint import arb_mat
 from rctheory.numerics.ball import Ball
 from rctheory.numerics.precision import arb_precision
 from rctheory.numerics.rounding import inflated
-from rctheory.numerics.soundness import EPS
+from rctheory.numerics.soundness import EPS, FLOOR, ROUNDING
 from rctheory.numerics.split_product import split_product
 from rctheory.validation import Array
 
@@ -40,8 +41,8 @@ def unchecked(bytes_held: float) -> None:
     """The `Check` that stops nothing."""
 
 
-def _lift(matrix: Array, bits: int) -> Any:
-    return Ball(matrix) if bits <= _SPLIT else arb_mat(matrix.tolist())
+def _lift(matrix: Any, bits: int) -> Any:
+    return Ball.of(matrix) if bits <= _SPLIT else arb_mat(matrix.tolist())
 
 
 def _enclosure(matrix: Any) -> Ball:
@@ -61,7 +62,7 @@ def _stacked(top: Any, bottom: Any) -> Any:
     return arb_mat(2 * top.nrows(), top.ncols(), top.entries() + bottom.entries())
 
 
-def _squares(A: Array, numerator: float, denominator: float, bits: int) -> Iterator[Any]:
+def _squares(A: Array | Ball, numerator: float, denominator: float, bits: int) -> Iterator[Any]:
     with arb_precision(bits):
         # A ball widens even when it is scaled by 1, and every squaring amplifies that.
         power = _lift(A, bits) * numerator if numerator != 1 else _lift(A, bits)
@@ -105,27 +106,41 @@ def _is_lost(matrix: Ball) -> bool:
 
 
 def radius_below(A: Array, bound: float) -> bool | None:
-    """Whether ρ(A) < ``bound``, with proof either way, or None.
-
-    With B = A/bound, ‖Bᵏ‖ < 1 proves that it is, and |trace Bᵏ| ≥ N proves that it is not.
+    """Whether ρ(A) < ``bound``, with proof either way, or None. `radius_bounds` has more methods.
 
     >>> jordan = np.array([[0.5, 1e6], [0, 0.5]])
     >>> radius_below(jordan, 0.501), radius_below(jordan, 0.499)
     (True, False)
     """
+    for lower, upper in chain(power_bounds(A, bound), power_bounds(A, bound, in_arb=True)):
+        if upper < bound or lower >= bound:
+            return upper < bound
+    return None
+
+
+def power_bounds(A: Array | Ball, scale: float, *, in_arb: bool = False) -> Iterator[tuple[float, float]]:
+    """Bounds on ρ(A) from the traces and norms of B, B², B⁴, …, for B = A/scale. A ball needs float64."""
     size = len(A)
-    for bits in (_FLOAT64, *_IN_ARB) if size <= _LARGEST_QUICK_IN_ARB else (_FLOAT64,):
-        for power in map(_enclosure, islice(_squares(A, 1.0, bound, bits), _MOST_SQUARINGS)):
-            if _norm(power) < 1:
-                return True
-            if power[range(size), range(size)].sum().mignitude >= size:
-                return False
+    for bits in (_FLOAT64,) if not in_arb else _IN_ARB if size <= _LARGEST_QUICK_IN_ARB else ():
+        for count, power in enumerate(
+            map(_enclosure, islice(_squares(A, 1.0, scale, bits), _MOST_SQUARINGS))
+        ):
+            trace = power[range(size), range(size)].sum().mignitude
+            yield root_bounds(trace / size, _norm(power), 2**count, scale)
             if bits == _FLOAT64 and _is_lost(power):
                 break
         # More digits help only if digits ran out, rather than squarings or the range of float64.
-        if bits > _FLOAT64 and not (_is_lost(power) and size <= 30):
+        if not (_is_lost(power) and size <= 30):
             break
-    return None
+
+
+def root_bounds(below: Any, above: Any, power: int, scale: float) -> tuple[float, float]:
+    """Bounds on scale·r, given that below ≤ r^power ≤ above to within a few roundings."""
+    # The rounding of 1/power moves a root by up to 745 roundoffs, over the power.
+    slack = 8 * ROUNDING
+    lower = float(below) ** (1 / power) * (1 - slack) if FLOOR < below < math.inf else 0.0
+    upper = float(above + FLOOR) ** (1 / power) * (1 + slack) if above < math.inf else math.inf
+    return math.nextafter(lower * scale, 0), math.nextafter(upper * scale, math.inf)
 
 
 @dataclass(frozen=True)

@@ -52,40 +52,40 @@ def _unreachable_distance(A: Array, C: Array) -> float:
     >>> round(_unreachable_distance(np.diag([1, 0.999]), np.array([0.6, 0.8])), 5)
     0.00048
     """
-    # With Aᵀ = Z T Zᴴ, the pencil has the singular values of the triangle T − μI with one more row.
+    # With Aᵀ = Z T Zᴴ, the pencil has the singular values of the triangle T − μI and a row for each input.
     T, Z = linalg.rsf2csf(*linalg.schur(A.T))
-    T, row = np.asfortranarray(T), C @ Z
-    trials = sorted((_smallest_singular(T, row, shift) for shift in _suspects(T, row)), key=lambda t: t[0])
-    refined = (_descend(T, row, *trial) for trial in trials[:_REFINED])
-    return min(_staircase_distance(A, C, len(C)), *refined)
+    T, rows = np.asfortranarray(T), np.atleast_2d(C.T @ Z)
+    trials = sorted((_smallest_singular(T, rows, shift) for shift in _suspects(T, rows)), key=lambda t: t[0])
+    refined = (_descend(T, rows, *trial) for trial in trials[:_REFINED])
+    return min(_staircase_distance(A, C, len(C)) if C.ndim == 1 else math.inf, *refined)
 
 
-def _suspects(T: Any, row: Any) -> Any:
+def _suspects(T: Any, rows: Any) -> Any:
     """The eigenvalues whose mode C barely reaches, and those that are closest to another."""
     eigenvalues, modes = linalg.eig(T)
     gaps = np.abs(eigenvalues[:, None] - eigenvalues)
     np.fill_diagonal(gaps, np.inf)
-    worst = [np.argsort(sign)[:_SCREENED] for sign in (np.abs(row @ modes), gaps.min(axis=1))]
+    worst = [np.argsort(sign)[:_SCREENED] for sign in (linalg.norm(rows @ modes, axis=0), gaps.min(axis=1))]
     return eigenvalues[np.union1d(*worst)]
 
 
-def _descend(T: Any, row: Any, distance: float, shift: complex) -> float:
+def _descend(T: Any, rows: Any, distance: float, shift: complex) -> float:
     """Follow Newton's steps while they help: a defective eigenvalue is computed far from its true place."""
     for _ in range(30):
-        closer, shift = _smallest_singular(T, row, shift)
+        closer, shift = _smallest_singular(T, rows, shift)
         if closer > 0.9 * distance:
             return min(closer, distance)
         distance = closer
     return distance
 
 
-def _smallest_singular(T: Any, row: Any, shift: complex) -> tuple[float, complex]:
-    """σ_min of [T − shift·I; row] from above, in O(N²), and the shift at which Newton puts its zero."""
+def _smallest_singular(T: Any, rows: Any, shift: complex) -> tuple[float, complex]:
+    """σ_min of [T − shift·I; rows] from above, in O(N²), and the shift at which Newton puts its zero."""
     size, tiny = len(T), np.finfo(float).eps ** 2
     diagonal = np.diag_indices(size)
     R = T.copy(order="F")
     R[diagonal] -= shift
-    R = linalg.lapack.ztpqrt(0, min(size, 8), R, row[None], overwrite_a=True)[0]
+    R = linalg.lapack.ztpqrt(0, min(size, 8), R, rows, overwrite_a=True)[0]
     R[diagonal] = np.where(np.abs(R[diagonal]) < tiny, tiny, R[diagonal])
     vector = np.exp(1j * np.arange(size) ** 2)
     for transposed in (2, 0) * 3:
@@ -94,7 +94,7 @@ def _smallest_singular(T: Any, row: Any, shift: complex) -> tuple[float, complex
             return 0.0, shift
         vector /= linalg.norm(vector)
     residual = T @ vector - shift * vector
-    distance = float(np.hypot(linalg.norm(residual), abs(row @ vector)))
+    distance = float(np.hypot(linalg.norm(residual), linalg.norm(rows @ vector)))
     slope = np.vdot(residual, vector)
     return distance, shift + distance**2 / slope if abs(slope) > distance**2 / 4 else shift
 

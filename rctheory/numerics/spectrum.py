@@ -2,15 +2,21 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from rctheory.numerics.rational import integer_matrix, integers_and_unit, scaled_floats
+from rctheory.progress import progress_bar
+from rctheory.validation import Array
 
-# Up to this size, all the eigenvalues of a sparse matrix take under a second.
-_DENSE_SIZE = 800
+DENSE_SIZE = 800
+"""Up to this size, all the eigenvalues of a sparse matrix take under a second."""
+EXACT_SIZE = 64
+"""Up to this size, so do the roots of the exact characteristic polynomial."""
 _PRIME = 2**24 - 3
 
 
@@ -25,18 +31,49 @@ def spectral_radius(A: Any) -> float:
 
 def irreducible_blocks(A: Any) -> Iterator[Any]:
     """The diagonal blocks of ``A`` in block triangular form. Equal blocks of one entry come once."""
-    if not sparse.issparse(A) and A.all():
-        yield A
-        return
+    alone, blocks = components(A)
+    for entry in set(A.diagonal()[alone]):
+        yield np.array([[entry]])
+    for members in blocks:
+        yield submatrix(A, members)
+
+
+def components(A: Any) -> tuple[NDArray[np.bool_], list[NDArray[np.intp]]]:
+    """Which states are irreducible blocks by themselves, and the members of each larger block."""
+    size = A.shape[0]
+    if size == 1 or (not sparse.issparse(A) and A.all()):
+        return np.full(size, size == 1), [np.arange(size)] * (size > 1)
     from scipy.sparse.csgraph import connected_components
 
     _, labels = connected_components(sparse.csr_array(A != 0), connection="strong")
     sizes = np.bincount(labels)
-    for entry in np.unique(A.diagonal()[sizes[labels] == 1]):
-        yield np.array([[entry]])
-    for label in np.flatnonzero(sizes > 1):
-        members = np.flatnonzero(labels == label)
-        yield A[members][:, members]
+    return sizes[labels] == 1, [np.flatnonzero(labels == label) for label in np.flatnonzero(sizes > 1)]
+
+
+def submatrix(A: Any, members: NDArray[np.intp]) -> Any:
+    return A if len(members) == A.shape[0] else A[members][:, members]
+
+
+def announced(size: int) -> AbstractContextManager[Any]:
+    """Says on a terminal why all stands still, if LAPACK is about to take seconds over eigenvalues."""
+    text = f"eigenvalues of a dense {size:,} × {size:,} matrix, which cannot be interrupted"
+    return progress_bar(desc=text, bar_format="{desc}", delay=0) if size > 1200 else nullcontext()
+
+
+def exact_radius(A: Array) -> tuple[float, float]:
+    """Tight bounds on ρ(A), from the roots of its exact characteristic polynomial, which FLINT encloses."""
+    from flint import fmpq
+
+    from rctheory.numerics.ball import Ball
+    from rctheory.numerics.precision import arb_precision
+
+    integers, unit = integers_and_unit(A)
+    with arb_precision(64):
+        roots = [
+            root for root, _ in integer_matrix(integers).charpoly().complex_roots() if not root.is_zero()
+        ]
+        moduli = Ball.from_arb([abs(root) * fmpq(unit.numerator, unit.denominator) for root in roots])
+    return float(moduli.mignitude.max(initial=0)), float(moduli.magnitude.max(initial=0))
 
 
 def may_be_nilpotent(A: Any) -> bool:
@@ -60,12 +97,19 @@ def _block_radius(block: Any) -> float:
     if may_be_nilpotent(block) and _is_nilpotent(sparse.csr_array(block)):
         return 0.0
     if sparse.issparse(block):
-        if size > _DENSE_SIZE:
+        if size > DENSE_SIZE:
             first, second = _arnoldi_radius(block, 61), _arnoldi_radius(block, 97)
             if math.isclose(first, second, rel_tol=1e-10):
                 return second
         block = block.toarray()
-    return float(np.abs(np.linalg.eigvals(block)).max())
+    with announced(size):
+        radius = float(np.abs(np.linalg.eigvals(block)).max())
+    if size <= EXACT_SIZE:
+        # The same eigenvalues with other roundings. They differ when rounding decides them.
+        second = np.abs(np.linalg.eigvals(block[::-1, ::-1].T)).max()
+        if not math.isclose(radius, second, rel_tol=1e-9):
+            return exact_radius(block)[0]
+    return radius
 
 
 def _is_nilpotent(A: Any) -> bool:

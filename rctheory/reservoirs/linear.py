@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from rctheory.reservoirs.laws import Law, as_law
 from rctheory.reservoirs.reservoir import Reservoir
 from rctheory.reservoirs.shapes import as_vector as as_vector
-from rctheory.reservoirs.shapes import leaky_matrix
+from rctheory.reservoirs.shapes import leaky_enclosure, leaky_matrix
 from rctheory.reservoirs.shapes import square_size as square_size
 from rctheory.validation import MAX_SIZE, Array, Seed, positive_number, whole_number
 
@@ -163,6 +163,11 @@ class LinearReservoir(Reservoir):
 
     def _slope(self, field: Array) -> Array:
         return np.ones_like(field)
+
+    def _enclosure(self) -> tuple[Any, Any]:
+        return (
+            (self.A, None) if self.unfolded is None else leaky_enclosure(self.unfolded.A, self.unfolded.leak)
+        )
 
     def _with_radius(self, radius: float | None) -> LinearReservoir:
         return self if radius is None else self.rescaled(positive_number("spectral_radius", radius))

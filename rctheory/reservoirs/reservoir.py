@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +16,9 @@ from scipy import sparse
 from rctheory.numerics import spectrum
 from rctheory.reservoirs import shapes
 from rctheory.validation import MAX_SERIES_LENGTH, Array, positive_number, real_array, whole_number
+
+if TYPE_CHECKING:
+    from rctheory.numerics.radius import Bounds
 
 
 class ZeroRadiusError(ValueError):
@@ -80,9 +84,14 @@ class Reservoir(ABC):
         >>> LinearReservoir([[0.5, 1e9], [0, 0.5]], [0, 1]).radius_below(0.501)
         True
         """
-        from rctheory.numerics.powers import radius_below
+        return self.radius_bounds([limit]).below(limit)
 
-        return radius_below(self.dense_A, limit)
+    def radius_bounds(self, limits: Sequence[float]) -> Bounds:
+        """Proved bounds on the spectral radius of A, which exclude these limits if they can."""
+        from rctheory.numerics.radius import radius_bounds
+
+        A, error = self._enclosure()
+        return radius_bounds(A, limits, error)
 
     def rescaled(self, radius: float) -> Self:
         """The same reservoir with A multiplied to have this spectral radius.
@@ -183,6 +192,10 @@ class Reservoir(ABC):
 
     @abstractmethod
     def _slope(self, field: Array) -> Array: ...
+
+    def _enclosure(self) -> tuple[Any, Any]:
+        """A, and how far each entry may be from the one that was meant; None if it is exact."""
+        return self.A, None
 
     def _field(self, states: ArrayLike, inputs: ArrayLike) -> tuple[Array, Array]:
         """The states as rows, and A x + C z + bias for each."""

@@ -1,4 +1,4 @@
-"""The shapes in which the parts of a reservoir may be given."""
+"""The shapes in which the parts of a reservoir may be given, and the matrix that a leak makes of A."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
+from rctheory.numerics.soundness import EPS, TINY
 from rctheory.validation import MAX_SIZE, Array, real_array, whole_number
 
 
@@ -74,3 +75,11 @@ def leaky_matrix(A: Any, leak: float | Array, gains: float | Array) -> Any:
     if sparse.issparse(A):
         return sparse.csr_array(sparse.diags_array(kept) + sparse.diags_array(gains) @ A)
     return np.diag(kept) + gains[:, None] * A
+
+
+def leaky_enclosure(A: Any, leak: float | Array) -> tuple[Any, Any]:
+    """diag(1 − leak) + diag(leak)·A in floats, and a bound on each entry's rounding, or None if there is none."""
+    if np.all(leak == 1):
+        return A, None
+    pattern = (A != 0) + (sparse.eye_array(A.shape[0]) if sparse.issparse(A) else np.eye(A.shape[0]))
+    return leaky_matrix(A, leak, leak), 2 * EPS * leaky_matrix(abs(A), leak, leak) + TINY * pattern

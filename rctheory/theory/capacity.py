@@ -7,13 +7,13 @@ import numpy as np
 from rctheory.numerics.rational import scaled_floats
 from rctheory.numerics.soundness import EPS
 from rctheory.reservoirs import LinearReservoir
-from rctheory.theory.rank import krylov_rank
+from rctheory.theory.reservoir_checks import exact_rank, require_reservoir
 from rctheory.validation import Array
 
 
 @dataclass(frozen=True)
 class MemoryCapacity:
-    """The sum, over lags from 0, of the share of an independent input's variance that a readout recovers."""
+    """The sum, over inputs and lags from 0, of the share of an independent input's variance that a readout recovers."""
 
     exact: int
     """In exact arithmetic: the Krylov rank."""
@@ -34,17 +34,21 @@ def memory_capacity(reservoir: LinearReservoir) -> MemoryCapacity:
     >>> memory_capacity(LinearReservoir(np.diag(np.linspace(0.1, 0.9, 30)), np.ones(30)))
     MemoryCapacity(exact=30, usable=24, by_covariance=14)
     """
-    if reservoir.spectral_radius >= 1:
+    if not isinstance(require_reservoir(reservoir), LinearReservoir):
+        raise ValueError("reservoir must be linear: only then is the memory capacity a rank")
+    if reservoir.spectral_radius >= 1 and not reservoir.radius_below(1):
         raise ValueError(f"reservoir must have spectral radius below 1, not {reservoir.spectral_radius:g}")
-    exact = krylov_rank(reservoir.A, reservoir.C).rank
-    sizes = np.linalg.svd(_covariance_root(reservoir.dense_A, reservoir.C), compute_uv=False)[:exact]
+    exact = exact_rank(reservoir)
+    sizes = np.linalg.svd(_covariance_root(reservoir.dense_A, reservoir.input_matrix), compute_uv=False)[
+        :exact
+    ]
     largest, tolerance = sizes.max(initial=0), reservoir.size * EPS
     return MemoryCapacity(exact, *(int((sizes > largest * cut).sum()) for cut in (tolerance, tolerance**0.5)))
 
 
 def _covariance_root(A: Array, C: Array) -> Array:
     """R with RᵀR proportional to Σ AʲC (AʲC)ᵀ, from doubling the number of terms."""
-    root, power = scaled_floats(C)[0][None], A.T
+    root, power = scaled_floats(C)[0].T, A.T
     with np.errstate(all="ignore"):
         for _ in range(64):
             root, power = np.asarray(np.linalg.qr(np.vstack([root, root @ power]), "r")), power @ power

@@ -76,16 +76,16 @@ class KrylovColumns(Columns):
     """C, AC, …, A^(N−1)C."""
 
     def _in_floats(self, A: Array, C: Array) -> Array:
-        columns = [C]
+        columns = [C.reshape(len(C), -1)]
         while len(columns) < len(C):
             columns.append(A @ columns[-1])
-        return np.array(columns)
+        return np.hstack(columns).T
 
     def _in_arb(self) -> flint.arb_mat:
         A, columns = arb_matrix(self.A), [arb_matrix(self.C)]
         while len(columns) < len(self.C):
             columns.append((A * columns[-1]).mid())
-        return flint.arb_mat([column.entries() for column in columns])
+        return flint.arb_mat([row for column in columns for row in column.transpose().tolist()])
 
 
 @dataclass(frozen=True, eq=False)

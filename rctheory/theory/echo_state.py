@@ -10,9 +10,14 @@ import numpy as np
 from rctheory.numerics.ball import Ball
 from rctheory.numerics.definite import is_positive_definite, singular_value_bounds
 from rctheory.numerics.powers import Check, unchecked
+from rctheory.numerics.radius import radius_bounds
+from rctheory.numerics.spectrum import spectral_radius
 from rctheory.reservoirs import Reservoir
 from rctheory.theory.echo_state_search import CircleCriterion
+from rctheory.theory.echo_state_witness import refute
+from rctheory.theory.radius_conditions import at_least, at_most
 from rctheory.validation import Array
+from rctheory.verdict import Basis, Outcome, Verdict
 
 MAX_CERTIFICATE_SIZE = 2000
 
@@ -40,6 +45,45 @@ class Contraction:
     @cached_property
     def _singular_values(self) -> tuple[float, float]:
         return singular_value_bounds(self.factor)
+
+
+def echo_state(reservoir: Reservoir) -> Verdict:
+    """Whether any two runs of a tanh reservoir under the same input converge, whatever that input is.
+
+    A verdict other than "holds" has in its witness the ``provable_scale`` of A, and the ``provable_radius``
+    that goes with it, at which the property could be proved.
+    """
+    name, scale = "echo-state", 0.0
+    if reservoir.size <= MAX_CERTIFICATE_SIZE:
+        criterion = CircleCriterion(reservoir)
+        criterion.improve(0.97)
+        if found := _first_confirmed(reservoir, criterion):
+            reason = f"under every input, each step contracts one norm by a factor of at most {at_most(found.rate)}"
+            return Verdict(name, Outcome.HOLDS, Basis.PROVED, reason, 1 - found.rate, {"rate": found.rate})
+        scale = 1 / max(criterion.peak, 1.0)
+    # Differences shrink at least as fast as the powers of (1 − leak) + leak·|A|. This needs no dense matrix.
+    moduli = abs(reservoir.A)
+    if scale * moduli.sum(axis=1).min() < 1:
+        estimate = spectral_radius(moduli)
+        if estimate < 1 and (bound := radius_bounds(moduli, [1.0]).upper) < 1:
+            reason = f"under every input, differences die out, because ρ(|A|) ≤ {at_most(bound)}"
+            return Verdict(name, Outcome.HOLDS, Basis.PROVED, reason, 1 - bound)
+        scale = max(scale, 1 / max(estimate, 1.0))
+    # The search must succeed again on the rescaled matrix, so it is left some room.
+    scale, radius = 0.98 * scale, reservoir.spectral_radius
+    provable = {"provable_scale": scale, "provable_radius": scale * radius}
+    remedy = (
+        f"at a spectral radius of {at_least(scale * radius)}" if radius else f"with A times {at_least(scale)}"
+    )
+    advice = f"the property could be proved {remedy}; check_synchronization tests the drive that you use"
+    if refuted := refute(reservoir):
+        level = ", ".join(f"{entry:.3g}" for entry in refuted.witness["input"][:4]) + ", …" * (
+            reservoir.inputs > 4
+        )
+        reason = f"under the constant input {level}, {refuted.finding}"
+        return Verdict(name, Outcome.FAILS, Basis.PROVED, reason, None, refuted.witness | provable, advice)
+    reason = f"with ρ(A) ≈ {radius:.3g}, no norm was found that contracts, and no input with two responses"
+    return Verdict(name, Outcome.UNDECIDED, Basis.SAMPLED, reason, None, provable, advice)
 
 
 def contraction_certificate(reservoir: Reservoir, *, check: Check = unchecked) -> Contraction | None:

@@ -8,10 +8,14 @@ from typing import Literal
 
 import numpy as np
 
-from rctheory.reservoirs import LinearReservoir
+from rctheory.numerics.exact_resolvent import period_rank
+from rctheory.numerics.radius import Bounds
+from rctheory.reservoirs import LinearReservoir, Reservoir
 from rctheory.systems.system import PeriodicOrbit, System
-from rctheory.theory.rank import Rank, resolvent_rank
-from rctheory.theory.reservoir_checks import radius_condition, reachability, stability
+from rctheory.theory.conditioning import MAX_MULTIPRECISION_SIZE
+from rctheory.theory.radius_conditions import STABILITY, RadiusCondition, judge, relation
+from rctheory.theory.rank import Rank, exact_multipliers, resolvent_rank
+from rctheory.theory.reservoir_checks import LARGEST_EXAMINED, exact_pair, reachability, require_reservoir
 from rctheory.validation import instance
 from rctheory.verdict import Basis, Outcome, Verdict
 
@@ -20,23 +24,28 @@ _SHRINK, _STRETCH = 1 - 1e-13, 1 + 1e-13
 
 
 def check_hypotheses(
-    system: System, reservoir: LinearReservoir, *, theorem: Literal["3.1", "4.1"] = "4.1"
+    system: System, reservoir: Reservoir, *, theorem: Literal["3.1", "4.1"] = "4.1"
 ) -> Verdict:
     """Whether Theorem 4.1, or only Theorem 3.1, applies to this system and reservoir.
 
     Each part is one hypothesis, with its margin and, if it fails, what to change. The theorems then promise
-    an embedding, or an immersion, for a generic observation.
+    an embedding, or an immersion, for a generic observation. They speak of linear reservoirs with one input on
+    a compact manifold; `check_synchronization` takes any reservoir and system.
 
     >>> import rctheory as rc
     >>> reservoir = rc.LinearReservoir.random(7, spectral_radius=0.7, rng=0)
     >>> print(check_hypotheses(rc.systems.get("north-south"), reservoir).part("smoothness"))
     smoothness fails (proved): ρ(A)·Λ² = 1.09 with Λ = 1.25. Use a spectral radius below 0.64.
     """
-    instance("system", system, System)
+    instance("system", system, System).require_inverse("check_hypotheses")
+    reservoir = _covered(require_reservoir(reservoir))
     if theorem not in ("3.1", "4.1"):
         raise ValueError(f'theorem must be "3.1" or "4.1", not {theorem!r}')
-    stable = stability(instance("reservoir", reservoir, LinearReservoir))
-    contracting = _multiplier_bound(system, reservoir)
+    conditions = [STABILITY, _smoothness(system), *([_multiplier_bound(system)] if system.orbits else [])]
+    stable, smooth, *bounded = judge(reservoir, conditions)
+    contracting = next(
+        iter(bounded), Verdict("multiplier-bound", Outcome.HOLDS, Basis.PROVED, "there are no multipliers")
+    )
     invertible = all(
         (part.outcome, part.basis) == (Outcome.HOLDS, Basis.PROVED) for part in (stable, contracting)
     )
@@ -50,12 +59,22 @@ def check_hypotheses(
         _finite_orbits(system),
         _dimension(system, reservoir),
         stable,
-        _smoothness(system, reservoir),
+        smooth,
         *(_on_known_orbits(system, part) for part in on_orbits),
         reachability(reservoir),
         *(_on_known_orbits(system, part) for part in size),
     ]
     return Verdict.all_of(f"the hypothesis of Theorem {theorem}", parts)
+
+
+def _covered(reservoir: Reservoir) -> LinearReservoir:
+    if isinstance(reservoir, LinearReservoir) and reservoir.inputs == 1:
+        return reservoir
+    kind = f"has {reservoir.inputs} inputs" if isinstance(reservoir, LinearReservoir) else "is not linear"
+    raise ValueError(
+        f"the theorems cover linear reservoirs with one input, and this one {kind}; "
+        "use check_synchronization, or prove_embedding for a proof"
+    )
 
 
 def _on_known_orbits(system: System, part: Verdict) -> Verdict:
@@ -84,8 +103,14 @@ def _dimension(system: System, reservoir: LinearReservoir) -> Verdict:
 
 def _size(system: System, reservoir: LinearReservoir) -> Verdict:
     spare = reservoir.size - system.least_size
-    reason = f"N = {reservoir.size}, 2q = {2 * system.dimension} and ℓ = {system.period_lcm}"
-    advice = "" if spare >= 0 else f"N must exceed {system.least_size - 1}"
+    complete = system.census == "complete"
+    reason = f"N = {reservoir.size}, 2q = {2 * system.dimension} and ℓ {'=' if complete else '≥'} {system.period_lcm}"
+    # ℓ grows with each orbit that is found, so only a complete list gives a size to aim for.
+    advice = {
+        "complete": f"N must exceed {system.least_size - 1}",
+        "infinite": "no N will do, since there are infinitely many orbits; use prove_embedding",
+        "partial": "no N can be advised while orbits may be missing; use prove_embedding, which needs no ℓ",
+    }[system.census] * (spare < 0)
     return Verdict("size", Outcome.of(spare >= 0), Basis.PROVED, reason, spare, advice=advice)
 
 
@@ -94,25 +119,36 @@ def _largest(orbit: PeriodicOrbit, side: int) -> float:
     return max(float(np.abs(orbit.multipliers).max()) + side * orbit.multiplier_error, 1e-300)
 
 
-def _smoothness(system: System, reservoir: LinearReservoir) -> Verdict:
+def _smoothness(system: System) -> RadiusCondition:
     """ρ(A)·Λ² < 1 makes f twice differentiable. No orbit's multipliers can grow faster than Λ."""
     upper = system.growth.rate
     lower = max([1.0, *(_largest(orbit, -1) ** (1 / orbit.period) for orbit in system.orbits)])
-    relation = "=" if upper < lower * (1 + 1e-5) else "≤"
-    reason = f"ρ(A)·Λ² {relation} {reservoir.spectral_radius * upper**2:.3g} with Λ {relation} {upper:.4g}"
-    return radius_condition("smoothness", reservoir, _SHRINK / upper**2, _STRETCH / lower**2, reason)
+
+    def reason(radius: Bounds) -> str:
+        low, high = radius.lower * lower * lower, radius.upper * upper * upper
+        rate = (
+            f"= {upper:.4g}"
+            if upper < lower * (1 + 1e-5)
+            else f"≥ {lower:.4g}"
+            if low >= 1
+            else f"≤ {upper:.4g}"
+        )
+        return f"ρ(A)·Λ² {relation(low, high)} with Λ {rate}"
+
+    return RadiusCondition("smoothness", _SHRINK / upper**2, _STRETCH / lower**2, reason)
 
 
-def _multiplier_bound(system: System, reservoir: LinearReservoir) -> Verdict:
-    if not system.orbits:
-        return Verdict("multiplier-bound", Outcome.HOLDS, Basis.PROVED, "there are no multipliers")
+def _multiplier_bound(system: System) -> RadiusCondition:
     period = min(orbit.period for orbit in system.orbits)
     lower, largest, upper = (max(_largest(orbit, side) for orbit in system.orbits) for side in (-1, 0, 1))
-    with np.errstate(over="ignore"):
-        product = largest * np.float64(reservoir.spectral_radius) ** period
-    reason = f"λ_max·ρ(A)^n_min = {product:.3g} with λ_max = {largest:.4g} and n_min = {period}"
+
+    def reason(radius: Bounds) -> str:
+        with np.errstate(over="ignore"):
+            low, high = np.multiply([lower, upper], np.power(radius, period))
+        return f"λ_max·ρ(A)^n_min {relation(low, high)} with λ_max = {largest:.4g} and n_min = {period}"
+
     limits = _SHRINK * upper ** (-1 / period), _STRETCH * lower ** (-1 / period)
-    return radius_condition("multiplier-bound", reservoir, *limits, reason)
+    return RadiusCondition("multiplier-bound", *limits, reason)
 
 
 def _at(orbit: PeriodicOrbit) -> dict[str, object]:
@@ -133,9 +169,15 @@ def _distinct_multipliers(system: System) -> Verdict:
 
 
 def _resolvent_independence(system: System, reservoir: LinearReservoir, invertible: bool) -> Verdict:
-    """The rank is the same for all distinct multipliers, so rounding them matters only to the inverses."""
+    """The rank is the same for all distinct multipliers, so it is found without them.
+
+    Their rounded values serve only for the margin, and to try the inverses where those are not proved to exist.
+    """
     name, q, margins, by_period = "resolvent-rank", system.dimension, [], {}
-    basis = Basis.PROVED if invertible else Basis.SAMPLED
+    basis, (A, C) = Basis.PROVED if invertible else Basis.SAMPLED, exact_pair(reservoir)
+    ranks = {
+        period: period_rank(A, C[:, 0], q, period) for period in {orbit.period for orbit in system.orbits}
+    }
     for orbit in system.orbits:
         place = f"at {orbit.point.round(6).tolist()}, of period {orbit.period}"
         if orbit.distinct is None:
@@ -144,25 +186,31 @@ def _resolvent_independence(system: System, reservoir: LinearReservoir, invertib
                 name, Outcome.UNDECIDED, Basis.SAMPLED, reason, None, _at(orbit), "perturb the system"
             )
         try:
-            result = resolvent_rank(reservoir.A, reservoir.C, orbit.multipliers, period=orbit.period)
+            if not invertible and reservoir.size <= MAX_MULTIPRECISION_SIZE:
+                resolvent_rank(reservoir.A, reservoir.C, orbit.multipliers, period=orbit.period)
         except ValueError as error:
             advice = "use a smaller spectral radius"
             return Verdict(name, Outcome.FAILS, Basis.SAMPLED, f"{place}, {error}", None, _at(orbit), advice)
-        if result.rank < q:
-            advice = "draw A and C from a regular law" if orbit.distinct and reservoir.size >= q else ""
-            reason = f"the {q} vectors have rank {result.rank} {place}"
+        if not orbit.distinct:
+            reason = f"a repeated multiplier gives the same vector twice {place}"
+            return Verdict(name, Outcome.FAILS, Basis.PROVED, reason, 0.0, _at(orbit))
+        if ranks[orbit.period] < q:
+            advice = "draw A and C from a regular law" * (reservoir.size >= q)
+            reason = f"the {q} vectors have rank {ranks[orbit.period]} {place}"
             return Verdict(name, Outcome.FAILS, Basis.PROVED, reason, 0.0, _at(orbit), advice)
-        margins.append(_reciprocal_condition(result))
+        result = Rank(q, q, reservoir.A, reservoir.C, (exact_multipliers(orbit.multipliers), orbit.period))
+        measurable = reservoir.size <= MAX_MULTIPRECISION_SIZE and len(set(orbit.multipliers)) == q
+        margins.append(_reciprocal_condition(result) if measurable else np.nan)
         by_period[orbit.period] = result
     # Fragility depends on the period, and not on the multipliers.
-    fragile = any(result.fragile for result in by_period.values())
+    fragile = reservoir.size <= LARGEST_EXAMINED and any(result.fragile for result in by_period.values())
     reason = f"rank {q} at every orbit" if system.orbits else "there are no orbits to check"
     margin = float(np.min(margins)) if margins and np.isfinite(margins).all() else None
     return Verdict(name, Outcome.HOLDS, basis, reason + ", but fragile" * fragile, margin)
 
 
 def _reciprocal_condition(result: Rank) -> float:
-    """NaN where the pair is too large for multiprecision. The exact rank stands without it."""
+    """NaN where no precision resolves it. The exact rank stands without it."""
     try:
         return float(1 / result.condition)
     except ValueError:

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 
 from rctheory.numerics import exact_krylov
 from rctheory.numerics.rational import Exact, exact_array, exact_floats, fraction
-from rctheory.reservoirs.shapes import as_vector, square_size
+from rctheory.reservoirs.shapes import as_vector, dense, input_columns, square_size, state_matrix
 from rctheory.validation import MAX_SIZE, Array, whole_number
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ MAX_PERIOD = 100_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Rank:
-    """The exact ``rank`` of ``size`` vectors. How safely it is attained is computed on demand.
+    """The exact ``rank`` of some vectors, out of a possible ``size``. How safely it is attained is computed on demand.
 
     >>> Q = np.linalg.qr(np.random.default_rng(0).normal(size=(3, 3)))[0]
     >>> print(krylov_rank(Q @ np.diag([0.5, 0.5, 0.2]) @ Q.T, np.ones(3)))
@@ -33,13 +34,13 @@ class Rank:
 
     rank: int
     size: int
-    _A: Exact
+    _A: Any
     _C: Exact
     _resolvents: tuple[tuple[Multiplier, ...], int] | None = None
 
     @property
     def full(self) -> bool:
-        """Whether the vectors are independent."""
+        """Whether the rank is as large as it can be."""
         return self.rank == self.size
 
     @cached_property
@@ -53,8 +54,8 @@ class Rank:
         if not self.full:
             return 0.0
         if self._resolvents is None:
-            return krylov_distance(self._A, self._C)
-        return resolvent_distance(self._A, self._C, self.size, self._resolvents[1])
+            return krylov_distance(dense(self._A), self._C)
+        return resolvent_distance(dense(self._A), self._C, self.size, self._resolvents[1])
 
     @property
     def fragile(self) -> bool:
@@ -73,7 +74,7 @@ class Rank:
     @cached_property
     def log10_extremes(self) -> tuple[float, float]:
         """log₁₀ of the smallest and the largest singular value, several times sooner than all of them."""
-        invertible = self.rank == self.size == len(self._C)
+        invertible = self.rank == self.size == self._C.size
         logarithms = self._columns.log10_extremes() if invertible else self.log10_singular_values
         return float(logarithms[-1]), float(logarithms[0])
 
@@ -96,8 +97,8 @@ class Rank:
         from rctheory.theory.conditioning import KrylovColumns, ResolventColumns
 
         if self._resolvents is None:
-            return KrylovColumns(self._A, self._C)
-        return ResolventColumns(self._A, self._C, *self._resolvents)
+            return KrylovColumns(dense(self._A), self._C)
+        return ResolventColumns(dense(self._A), self._C, *self._resolvents)
 
     def __str__(self) -> str:
         text = f"rank {self.rank} of {self.size}"
@@ -112,12 +113,13 @@ class Rank:
 def krylov_rank(A: Any, C: Any) -> Rank:
     """The rank of C, AC, …, A^(N−1)C: condition (ii) of Theorem 3.1 in arXiv:2108.05024v1.
 
-    Entries may be floats, integers of any size or Fractions, and none is rounded. A may be sparse.
+    Entries may be floats, integers of any size or Fractions, and none is rounded. A may be sparse, and
+    C may be (N, d) for d inputs.
 
     >>> krylov_rank(np.diag(np.linspace(0.1, 0.9, 40)), np.ones(40))
     Rank(rank=40, size=40, fragile=False)
-    >>> krylov_rank([[0.5, 0], [0, 0.5]], [1, 2]).rank
-    1
+    >>> krylov_rank([[0.5, 0], [0, 0.5]], [1, 2]).rank, krylov_rank([[0.5, 0], [0, 0.5]], np.eye(2)).rank
+    (1, 2)
     """
     A, C = _exact_pair(A, C)
     return Rank(exact_krylov.krylov_rank(A, C), len(C), A, C)
@@ -137,7 +139,8 @@ def resolvent_rank(A: Any, C: Any, multipliers: Any, *, period: int = 1) -> Rank
     from rctheory.numerics.exact_resolvent import ONE, ResolventPair
 
     A, C = _exact_pair(A, C)
-    period, multipliers = whole_number("period", period, most=MAX_PERIOD), _exact_multipliers(multipliers)
+    A, C = dense(A), as_vector("C", C, len(C))
+    period, multipliers = whole_number("period", period, most=MAX_PERIOD), exact_multipliers(multipliers)
     distinct = dict.fromkeys(multipliers)
     pair = ResolventPair(A, C, distinct)
     if not pair.invertible(ONE, 1):
@@ -176,14 +179,19 @@ def stacked_resolvent_ranks(A: ArrayLike, C: ArrayLike, multipliers: ArrayLike) 
     return resolvent_ranks(A, C, real + 1j * imaginary)
 
 
-def _exact_pair(A: Any, C: Any) -> tuple[Exact, Exact]:
-    # Before a sparse matrix is made dense.
-    whole_number("the size of A", max(getattr(A, "shape", ()), default=1), least=0, most=MAX_SIZE)
-    A, C = exact_array("A", A), exact_array("C", C)
-    return A.copy(), as_vector("C", C, square_size(A)).copy()
+def _exact_pair(A: Any, C: Any) -> tuple[Any, Exact]:
+    """Copies of A, which stays sparse if float64 holds it, and of C, which is a vector for one input."""
+    if sparse.issparse(A):
+        square_size(A)
+        fits = exact_array("A", A.tocoo().data).dtype != object
+        A = state_matrix(A) if fits else exact_array("A", A)
+    else:
+        A = exact_array("A", A).copy()
+    C = input_columns(exact_array("C", C), square_size(A))
+    return A, (C[:, 0] if C.shape[1] == 1 else C).copy()
 
 
-def _exact_multipliers(multipliers: Any) -> tuple[Multiplier, ...]:
+def exact_multipliers(multipliers: Any) -> tuple[Multiplier, ...]:
     numbers = np.atleast_1d(np.array(multipliers, dtype=object))
     if numbers.ndim != 1 or not len(numbers):
         raise ValueError(f"multipliers must be a list of at least one number, but has shape {numbers.shape}")

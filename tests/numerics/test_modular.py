@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rctheory.numerics import modular
+from rctheory.numerics.entries import Entries
 from rctheory.numerics.exact_certificates import Certificates
 from rctheory.numerics.exact_krylov import krylov_ranks, norm_bits
 from rctheory.numerics.exact_structure import distinct_blocks_size, generic_ranks
@@ -83,14 +84,14 @@ def test_the_generic_rank_is_the_rank_of_generic_entries():
 
 def test_only_equal_uncoupled_blocks_count_once():
     twins = np.kron(np.eye(2), [[1.0, 2], [3, 4]])
-    assert distinct_blocks_size(twins[np.ix_([0, 3, 2, 1], [0, 3, 2, 1])]) == 2
-    assert distinct_blocks_size(twins + np.diag([0, 0, 0, 1])) == 4
-    assert distinct_blocks_size(twins + np.eye(4, k=-3)) == 4
+    assert distinct_blocks_size(Entries.of(twins[np.ix_([0, 3, 2, 1], [0, 3, 2, 1])])) == 2
+    assert distinct_blocks_size(Entries.of(twins + np.diag([0, 0, 0, 1]))) == 4
+    assert distinct_blocks_size(Entries.of(twins + np.eye(4, k=-3))) == 4
 
 
 def primes_to_prove(A, C, rank, primes):
     A, C = np.array(A, dtype=object), np.array(C, dtype=object)
-    certificates = Certificates(A, C, rank)
+    certificates = Certificates(Entries.of(A), C, rank)
     for count, prime in enumerate(primes, start=1):
         found = modular.recurrences(np.array([A % prime], float), np.array([C % prime], float), prime)
         assert (found.degrees[0], found.closed[0]) == (rank, True)
@@ -130,7 +131,7 @@ def test_a_prime_that_divides_every_entry_proves_nothing():
     A, C = np.eye(2, k=-1) * WIDE[0], np.array([Fraction(1), Fraction(0)])
     found = modular.recurrences(A[None], C[None].astype(float), WIDE[0])
     assert found.degrees[0] == 1
-    assert not Certificates(A, C, 1).proves(WIDE[0], found)
+    assert not Certificates(Entries.of(A), C, 1).proves(WIDE[0], found)
 
 
 def test_the_primality_test_agrees_with_sympy():

@@ -37,13 +37,13 @@ def test_large_sparse_matrices_need_no_dense_eigenvalues(monkeypatch, seed, scal
     rng = np.random.default_rng(seed)
     A = sparse.random_array((200, 200), density=0.05, format="csr", rng=rng, data_sampler=rng.standard_normal)
     expected = np.abs(np.linalg.eigvals(A.toarray())).max()
-    monkeypatch.setattr(spectrum, "_DENSE_SIZE", 100)
+    monkeypatch.setattr(spectrum, "DENSE_SIZE", 100)
     monkeypatch.delattr(np.linalg, "eigvals")
     assert spectral_radius(A * scale) / scale == pytest.approx(expected, rel=1e-11)
 
 
 def test_a_spectrum_with_no_gap_at_its_rim(monkeypatch):
-    monkeypatch.setattr(spectrum, "_DENSE_SIZE", 50)
+    monkeypatch.setattr(spectrum, "DENSE_SIZE", 50)
     ring = sparse.csr_array(np.roll(np.eye(64), 1, axis=0) + 1e-6 * np.eye(64))
     assert spectral_radius(ring) == pytest.approx(1 + 1e-6, rel=1e-11)
 

@@ -179,6 +179,6 @@ def test_a_sympy_multiplier_is_real():
 
 
 def test_a_generic_pair_needs_no_rational_arithmetic(monkeypatch):
-    monkeypatch.delattr("rctheory.numerics.exact_resolvent.ResolventPair._rational_rank")
+    monkeypatch.delattr("rctheory.numerics.exact_resolvent._chain_rank")
     rng = np.random.default_rng(0)
     assert resolvent_rank(rng.normal(size=(9, 9)), rng.normal(size=9), [1j, -1j, 3], period=4).rank == 3
