@@ -8,8 +8,10 @@ import click
 
 from rctheory.cli.common import (
     exit_with,
+    force_option,
     jobs_option,
     json_option,
+    load_reservoir,
     print_json,
     print_parts,
     reservoir_arguments,
@@ -38,11 +40,17 @@ def _limits(seconds: float | None) -> Callable[[Any], Any]:
 
 @click.command()
 @reservoir_arguments
-@click.option("--system", required=True, help="A name from the catalogue, or module:name for your own map.")
-@click.option("--observation", help="module:name for your own observation.  [default: a random one]")
+@click.option("--system", required=True, help="A name from the catalogue, or module:name for your own.")
+@click.option(
+    "--observation",
+    help="Coordinates such as x or x,z, or module:name for your own.  [default: a random one]",
+)
 @click.option("--degree", type=int, default=2, show_default=True, help="Degree of the random observation.")
 @seed_option
+@click.option("--within", type=_POSITIVE, help="For a system in a box: prove this resolution instead.")
+@click.option("--reuse", type=_FILE, help="With --within: another reservoir's certificate for this system.")
 @click.option("--certificate", type=_FILE, help="Save the proof to this JSON file.")
+@force_option
 @_limits(600.0)
 def prove(
     reservoir: Path,
@@ -52,36 +60,51 @@ def prove(
     degree: int,
     seed: int,
     input_column: int | None,
+    within: float | None,
+    reuse: Path | None,
     certificate: Path | None,
+    force: bool,
     time_limit: float,
     memory_limit: float,
     jobs: int | None,
     as_json: bool,
 ) -> None:
-    """Prove that a reservoir embeds a system, or that it does not.
+    """Prove that a reservoir embeds a system or does not, or that it resolves an attractor.
 
     RESERVOIR holds A and C, or only A if C is in C_FILE.
     """
     from rctheory import systems
-    from rctheory.files.matrices import read_reservoir
-    from rctheory.proof import prove_embedding
+    from rctheory.outputs import require_own
+    from rctheory.proof import prove_embedding, prove_resolution
+    from rctheory.proof.envelope import FORMAT
     from rctheory.theory.synchronization import Synchronization
 
+    if reuse and within is None:
+        raise ValueError("--reuse needs --within")
     modules = [spec.rpartition(":")[0].removesuffix(".py") for spec in (system, observation or "")]
-    require_writable([certificate], [reservoir, c_file, *(Path(f"{module}.py") for module in modules)])
-    matrices = read_reservoir(reservoir, c_file, input_column=input_column)
-    dynamics = systems.load(system)
-    if observation is None:
+    require_writable([certificate], [reservoir, c_file, reuse, *(Path(f"{module}.py") for module in modules)])
+    require_own(FORMAT, [certificate], force=force)
+    matrices, dynamics = load_reservoir(reservoir, c_file, input_column), systems.load(system)
+    if observation is not None:
+        omega = systems.load_observation(observation)
+    elif matrices.inputs == 1:
         omega = systems.random_observation(dynamics, degree=degree, rng=seed)
     else:
-        omega = systems.load_observation(observation)
-    # A proof sums the series itself, so f need not be prepared to any accuracy.
-    f = Synchronization(dynamics, omega, matrices, tol=1.0)
-    proof = prove_embedding(f, time_limit=time_limit, memory_limit=memory_limit * 1e9, jobs=jobs)
+        raise ValueError(
+            f"the reservoir has {matrices.inputs} inputs: give an --observation with as many values, "
+            "or choose one with --input-column"
+        )
+    f = Synchronization(dynamics, omega, matrices)
+    limits: dict[str, Any] = {"time_limit": time_limit, "memory_limit": memory_limit * 1e9, "jobs": jobs}
+    proof = (
+        prove_embedding(f, **limits)
+        if within is None
+        else prove_resolution(f, within, certificate=reuse, **limits)
+    )
     # The verdict comes first, so that it is not lost if the file cannot be written.
     _show(proof, f, observation or f"random, of degree {degree}, from seed {seed}", as_json)
     if certificate and proof.certificate:
-        proof.certificate.save(certificate)
+        proof.certificate.save(certificate, force=force)
         click.echo(f"The certificate is in {certificate}.", err=True)
     elif certificate:
         click.echo(f"Nothing was proved, so {certificate} was not written.", err=True)
@@ -108,12 +131,10 @@ def recheck(
 
 def _described(system: "System") -> str:
     """The name and what it stands for, since a certificate may give any name to any map."""
-    from rctheory.systems.formula import Formula
-
     recipe = system.to_dict()
-    if "forward" in recipe and isinstance(system.phi, Formula):
-        return f"{system.name}, the map ({', '.join(str(x.evalf(6)) for x in system.phi.expressions)})"
-    return ", ".join([system.name, *(f"{key} = {value}" for key, value in recipe["parameters"].items())])
+    if "parameters" in recipe and system.name != "generated":
+        return ", ".join([system.name, *(f"{key} = {value}" for key, value in recipe["parameters"].items())])
+    return f"{system.name}, {system.formula}" + (f", in {system.manifold}" if system.psi is None else "")
 
 
 def _show(proof: "Proof", f: "Synchronization", source: str, as_json: bool) -> None:
@@ -124,7 +145,11 @@ def _show(proof: "Proof", f: "Synchronization", source: str, as_json: bool) -> N
     reservoir = f.reservoir
     click.echo(f"system: {_described(f.system)}")
     click.echo(f"observation: {source}")
-    click.echo(f"reservoir: N = {reservoir.size}, spectral radius {reservoir.spectral_radius:.6g}\n")
+    units = " tanh units" * (reservoir.activation == "tanh")
+    click.echo(f"reservoir: N = {reservoir.size}{units}, spectral radius {reservoir.spectral_radius:.6g}\n")
+    if not proof.parts:
+        click.echo(str(proof))
+        return
     print_parts("property", proof)
     state = "is undecided" if proof.outcome == "undecided" else f"{proof.outcome} ({proof.basis})"
-    click.echo(f"\nembedding {state}")
+    click.echo(f"\n{proof.name} {state}")

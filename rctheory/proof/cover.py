@@ -14,6 +14,7 @@ from rctheory.numerics.soundness import SLACK
 from rctheory.proof import pairs
 from rctheory.proof.budget import Budget
 from rctheory.proof.enclosed import MOST_ROWS, EnclosedMap
+from rctheory.proof.tape import compile_tapes
 from rctheory.proof.tree import Indices, Tree, child_counts
 from rctheory.validation import Array, whole_number
 
@@ -80,7 +81,7 @@ class Cover:
         self._bytes_a_cell = 2.0 * 8 * (m * (source.basis.rows + m + 2) + 2 * source.basis.dimension + 4)
         # The first use compiles the kernels, which is not the proof's time.
         with budget.paused():
-            source.models(source.charts, budget)
+            compile_tapes()
             self._walk(np.zeros((0, 2), np.int64), 0.0, crossing=False)
 
     def __len__(self) -> int:

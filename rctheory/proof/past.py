@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rctheory.numerics.jit import kernel
 from rctheory.numerics.powers import lengths
 from rctheory.numerics.soundness import FLOOR, SLACK
-from rctheory.proof import maps
+from rctheory.proof import atlas, maps
 from rctheory.proof.atlas import Boxes
 from rctheory.proof.budget import Budget
 from rctheory.proof.monomials import monomials
@@ -49,7 +49,9 @@ class Past:
     ``shadowed`` orbit avoids that: ψ is applied to polynomials alone, and the growth bound carries their errors.
     """
 
-    def __init__(self, f: Synchronization, scales: Array, rate: float, *, shadowed: bool) -> None:
+    def __init__(
+        self, f: Synchronization, scales: Array, rate: float, budget: Budget, *, shadowed: bool
+    ) -> None:
         system, self.basis = f.system, monomials(f.system.dimension)
         self._chart, self._psi = maps.chart(system.manifold), maps.inverse_map(system)
         self._omega = maps.observation_map(f.observation, scales)
@@ -60,6 +62,10 @@ class Past:
         self._shadowed = shadowed and isinstance(system.manifold, Torus)
         bending = system.psi.bounds(np.float64).size[2] if self._shadowed else 0.0
         self._constants = np.array([self.sizes.sum(), self.slopes.sum(), rate, self.overshoot, bending])
+        # The first use compiles the kernels, which is not the proof's time.
+        if not _record.signatures:
+            with budget.paused(), np.errstate(all="ignore"):
+                self.delays(atlas.charts(system.manifold), np.zeros((1, 3)), budget)
 
     def models(
         self,

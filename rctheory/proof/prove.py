@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from rctheory.proof import result, witness
+from rctheory.proof.attractor import prove_invariant_embedding
 from rctheory.proof.budget import MEMORY_LIMIT, TIME_LIMIT, Budget, Exhausted
 from rctheory.proof.certificate import EmbeddingCertificate
 from rctheory.proof.cover import Cover, OpenPairs
@@ -52,6 +53,12 @@ def prove_embedding(
     instance("f", f, Synchronization)
     if (parts := tuple(parts)) not in (PARTS, PARTS[:1]):
         raise ValueError(f"parts must be {list(PARTS)} or {list(PARTS[:1])}, not {list(parts)!r:.60}")
+    if f.system.psi is None:
+        if parts != PARTS or max_cells is not None:
+            raise ValueError("parts and max_cells apply to systems on a manifold, and not in a box")
+        return prove_invariant_embedding(
+            f, time_limit=time_limit, memory_limit=memory_limit, jobs=jobs, progress=progress
+        )
     with Budget(time_limit, memory_limit, jobs, progress, max_cells) as budget:
         try:
             source = budget.prepare(partial(_enclosed, f, budget, tighten), f.reservoir.size)

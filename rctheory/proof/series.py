@@ -82,7 +82,7 @@ class EnclosedSeries:
         powers: _Powers | None = None,
     ) -> None:
         powers = powers or _Powers(f, method, budget)
-        self._past = past = Past(f, powers.scales, powers.rate, shadowed=method.shadowed)
+        self._past = past = Past(f, powers.scales, powers.rate, budget, shadowed=method.shadowed)
         self.method, self.whitening, self.exponent = method, whitening, powers.exponent
         self.charts, self.basis = atlas.charts(f.system.manifold), past.basis
         self._coefficients, grown = (

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from rctheory.numerics.ball import Ball
 from rctheory.proof import taylor
-from rctheory.proof.monomials import Monomials
+from rctheory.proof.monomials import Monomials, monomials
 from rctheory.systems.formula import ForwardMap
 from rctheory.validation import Array
 
@@ -132,6 +133,11 @@ def _reusing_slots(
         renamed.append((operation, *(places[slot] for slot in slots), table))
         free += [places[slot] for slot in set(slots) if slot >= fixed and last_use[slot] == index]
     return renamed, [places[slot] for slot in outputs], used
+
+
+@cache
+def compile_tapes() -> None:
+    Tape(basis := monomials(1), 1, lambda x: [x])(np.zeros((1, basis.rows, 1)))
 
 
 def traced(formula: ForwardMap) -> Callable[..., list[Node]]:

@@ -64,7 +64,32 @@ def test_a_users_own_formulas():
     assert result.exit_code == 0
     assert "observation: mine.py:signal" in result.stdout
     assert "overwritten" in run("prove r4.npz --system mine:step --certificate mine.py").stderr
-    assert "step, the map (x + 0.3*sin(x) + 0.1)" in result.stdout
+    assert "system: step, φ(x) = " in result.stdout
+    assert "x + 0.3*sin(x) + 0.1" in result.stdout
+
+
+def test_a_resolution_on_an_attractor_is_saved_rechecked_and_reused():
+    proved = run("prove r4.npz --system henon --observation x --within 1e-6 --certificate proof.json")
+    assert proved.exit_code == 0
+    verdict = proved.stdout.splitlines()[-1]
+    assert verdict.startswith("resolution holds (proved)")
+    assert verdict in run("recheck proof.json").stdout
+    reused = run("prove r4.npz --system henon --observation x --within 1e-3 --reuse proof.json --json")
+    assert json.loads(reused.stdout)["resolution"] <= 1e-3
+    assert run("prove r1.npz --system henon --observation x --within 1e-6").exit_code == 3
+
+
+def test_a_tanh_network():
+    np.savez("esn.npz", A=0.5 * np.eye(3, k=-1), C=[0.2, 0, 0], bias=[0.1, 0, -0.1])
+    proved = run("prove esn.npz --system rotation --activation tanh")
+    assert proved.exit_code == 0
+
+
+def test_only_force_replaces_a_file_that_is_no_certificate():
+    Path("notes.json").write_text("{}")
+    line = "prove r4.npz --system flip --certificate notes.json"
+    assert (run(line).exit_code, Path("notes.json").read_text()) == (2, "{}")
+    assert run(f"{line} --force").exit_code == run(line).exit_code == run("recheck notes.json").exit_code == 0
 
 
 @pytest.mark.parametrize(
@@ -75,6 +100,9 @@ def test_a_users_own_formulas():
         ("prove r4.npz --system flip --degree 0", "degree"),
         ("prove r4.npz --system flip --certificate r4.npz", "overwritten"),
         ("prove r4.npz --system flip --certificate r4.npz/proof.json", "cannot write"),
+        ("prove r4.npz --system flip --within 1e-3", "box"),
+        ("prove r4.npz --system henon --reuse proof.json", "--within"),
+        ("prove r4.npz --system henon --observation x,y", "1 input"),
         ("recheck missing.json", "missing.json"),
         ("recheck r4.npz", "not valid JSON"),
     ],
@@ -82,5 +110,6 @@ def test_a_users_own_formulas():
 def test_bad_input_gets_one_line(line, message):
     result = run(line)
     assert result.exit_code == 2
-    assert message in result.stderr
-    assert result.stderr.count("\n") == 1
+    *reading, error = result.stderr.splitlines()
+    assert message in error
+    assert len(reading) <= 1
