@@ -12,6 +12,8 @@ from rctheory.validation import Array
 # Eigenvalues examined for each sign of trouble, and how many of the worst are then refined.
 _SCREENED = 16
 _REFINED = 3
+# Above this size each of those costs enough that a quarter as many are examined.
+_LARGE = 400
 
 
 def krylov_distance(A: Exact, C: Exact) -> float:
@@ -65,7 +67,8 @@ def _suspects(T: Any, rows: Any) -> Any:
     eigenvalues, modes = linalg.eig(T)
     gaps = np.abs(eigenvalues[:, None] - eigenvalues)
     np.fill_diagonal(gaps, np.inf)
-    worst = [np.argsort(sign)[:_SCREENED] for sign in (linalg.norm(rows @ modes, axis=0), gaps.min(axis=1))]
+    count = _SCREENED if len(T) <= _LARGE else _SCREENED // 4
+    worst = [np.argsort(sign)[:count] for sign in (linalg.norm(rows @ modes, axis=0), gaps.min(axis=1))]
     return eigenvalues[np.union1d(*worst)]
 
 
@@ -102,8 +105,19 @@ def _smallest_singular(T: Any, rows: Any, shift: complex) -> tuple[float, comple
 def _unit(values: Exact) -> tuple[Array, float]:
     """``values`` over their spectral or Euclidean norm, and the logarithm of that norm."""
     floats, exponent = scaled_floats(values)
-    norm = float(np.linalg.norm(floats, 2)) or 1.0
+    norm = _norm(floats) or 1.0
     return floats / norm, math.log(norm) + exponent * math.log(2)
+
+
+def _norm(values: Array) -> float:
+    if min(values.shape) <= _LARGE or values.ndim == 1:
+        return float(np.linalg.norm(values, 2))
+    # A few steps of the power method come within a few percent, which is all that a unit needs.
+    vector = np.random.default_rng(0).normal(size=len(values))
+    for _ in range(30):
+        vector = values.T @ (values @ vector)
+        vector /= np.linalg.norm(vector) or 1.0
+    return float(np.linalg.norm(values @ vector))
 
 
 def _unit_power(A: Array, power: int) -> Array:

@@ -50,13 +50,17 @@ def require_reservoir(reservoir: Reservoir) -> Reservoir:
 
 
 def _linear_parts(reservoir: LinearReservoir) -> list[Verdict]:
-    (stable,) = judge(reservoir, [STABILITY])
+    stable = stability(reservoir)
     reason = {
         Outcome.HOLDS: "a stable linear reservoir forgets its start under every input",
         Outcome.FAILS: "an unstable linear reservoir does not forget its start",
         Outcome.UNDECIDED: "a linear reservoir forgets its start only if it is stable",
     }[stable.outcome]
     return [stable, reachability(reservoir), replace(stable, name="echo-state", reason=reason)]
+
+
+def stability(reservoir: LinearReservoir) -> Verdict:
+    return judge(reservoir, [STABILITY])[0]
 
 
 def reachability(reservoir: LinearReservoir) -> Verdict:
