@@ -6,14 +6,19 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
 from rctheory.verdict import Outcome, Verdict, plain
 
+if TYPE_CHECKING:
+    from rctheory.reservoirs import Reservoir
+
 BAD_INPUT = 2
+_READING = "rctheory.reading"
 _EXIT_STATUS = {Outcome.HOLDS: 0, Outcome.FAILS: 1, Outcome.UNDECIDED: 3}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of text.")
@@ -51,26 +56,44 @@ class Count(click.IntRange):
 
 def reservoir_arguments(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command ``reservoir``, ``c_file`` and ``input_column``, to hand to `load_reservoir`."""
-    activation = click.option(
-        "--activation",
-        type=click.Choice(["tanh", "identity", "linear"], case_sensitive=False),
-        expose_value=False,
-        callback=lambda context, _, name: context.meta.update({"rctheory.activation": name}),
-        help="What the units apply.  [default: the file's; else tanh if it has a bias or a leak]",
-    )
+
+    def keep(context: click.Context, option: click.Parameter, value: str | None) -> None:
+        context.meta.setdefault(_READING, {})[option.name] = value
+
+    for name, choices, text in (
+        (
+            "--numbered",
+            ["columns", "rows", "none"],
+            "What a first row or column 0, 1, 2… numbers, if it is ambiguous.",
+        ),
+        (
+            "--activation",
+            ["tanh", "identity", "linear"],
+            "[default: the file's; else tanh if it has a bias or a leak]",
+        ),
+    ):
+        kind = click.Choice(choices, case_sensitive=False)
+        command = click.option(name, type=kind, expose_value=False, callback=keep, help=text)(command)
     column = click.option(
         "--input-column", type=int, help="Use only this column of the input matrix, from 1."
     )
     c_file = click.argument("c_file", type=click.Path(path_type=Path), required=False)
-    return click.argument("reservoir", type=click.Path(path_type=Path))(c_file(column(activation(command))))
+    return click.argument("reservoir", type=click.Path(path_type=Path))(c_file(column(command)))
 
 
-def load_reservoir(reservoir: Path, c_file: Path | None, input_column: int | None) -> Any:
+def load_reservoir(reservoir: Path, c_file: Path | None, input_column: int | None) -> "Reservoir":
     """The reservoir that `reservoir_arguments` name, after one line that says what was read."""
     from rctheory.files.matrices import read_reservoir
 
+    options = click.get_current_context().meta[_READING]
     with advice_as_options():
-        return read_reservoir(reservoir, c_file, input_column=input_column)
+        return read_reservoir(
+            reservoir, c_file, input_column=input_column, tell=partial(say_read, reservoir), **options
+        )
+
+
+def say_read(file: Path, summary: str) -> None:
+    click.echo(f"read {click.format_filename(file)}: {summary}", err=True)
 
 
 @contextmanager

@@ -1,25 +1,33 @@
 """The argument and options with which a command reads one series."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from rctheory.cli.common import advice_as_options, say_read
+
 if TYPE_CHECKING:
     from rctheory.files.series import ObservedSeries
 
 _PARAMETERS = (
     click.argument("file", metavar="SERIES", type=click.Path(path_type=Path)),
-    click.option("--column", metavar="NAME", help="The column of values, by name or by number from 1."),
+    click.option(
+        "--column",
+        multiple=True,
+        metavar="NAME",
+        help='A column of values, by name or number from 1, or "all". Repeatable.',
+    ),
     click.option("--time", metavar="NAME", help='The column of times, or "none".  [default: found]'),
     click.option(
         "--gaps",
-        type=click.Choice(["refuse", "interpolate", "longest", "last", "close"], case_sensitive=False),
+        type=click.Choice(
+            ["refuse", "keep", "interpolate", "longest", "last", "close"], case_sensitive=False
+        ),
         default="refuse",
         show_default=True,
-        help="Fill gaps by straight lines, keep the longest or last unbroken stretch, or close them up.",
+        help="Keep gaps, fill them by straight lines, take the longest or last stretch, or close them up.",
     ),
     click.option(
         "--missing",
@@ -28,8 +36,14 @@ _PARAMETERS = (
         help='A number that marks a gap, or "none". Repeatable.  [default: customary ones, such as -99.99]',
     ),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, if it is ambiguous."),
+    click.option("--header", type=bool, metavar="yes|no", help="Whether a first row of numbers is a header."),
+    click.option(
+        "--dates",
+        type=click.Choice(["day-first", "month-first", "year-first"]),
+        help="The order in a date, if it is ambiguous.",
+    ),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook, by name or number from 1."),
 )
-_ADVISED_ARGUMENT = re.compile(r"(?<=[Ss]et )(?=(column|time|gaps|missing|decimal) to )")
 
 
 def series_parameters(command: Callable[..., None]) -> Callable[..., None]:
@@ -45,21 +59,32 @@ def load_series(
     *,
     several: bool = False,
     with_gaps: bool = False,
+    column: tuple[str, ...],
     missing: tuple[str, ...],
     **options: Any,
 ) -> "ObservedSeries":
-    """Read at least ``least`` values, and tell the user what was done to the rows."""
+    """Read at least ``least`` rows, and tell the user what was read and what was done to it.
+
+    ``several`` and ``with_gaps`` say whether the command can work on several columns, and on NaN.
+    """
     from rctheory.files.series import read_series
 
+    if options["gaps"] == "keep" and not with_gaps:
+        raise ValueError(
+            'this command needs every value: set --gaps to "interpolate", "longest", "last" or "close"'
+        )
     markers = [_marker(text) for text in missing if text.casefold() != "none"] if missing else None
-    try:
-        series = read_series(file, missing=markers, **options)
-    except ValueError as error:
-        raise ValueError(_ADVISED_ARGUMENT.sub("--", str(error))) from None
-    for text in series.notes:
-        note(text)
+    with advice_as_options():
+        series = read_series(
+            file, column=column[0] if len(column) == 1 else column or None, missing=markers, **options
+        )
+    if series.values.ndim > 1 and not several:
+        raise ValueError(f"this command works on one column, but --column names {len(series.names)}")
     if len(series.values) < least:
         raise ValueError(f"{file}: at least {least} values are needed, but it gives {len(series.values)}")
+    say_read(file, series.summary)
+    for text in series.notes:
+        note(text)
     return series
 
 
@@ -75,6 +100,6 @@ def title_of(file: Path, series: "ObservedSeries") -> str:
 def _marker(text: str) -> float:
     from rctheory.files.cells import parse_number
 
-    if (number := parse_number(text)) is None:
+    if (number := parse_number(text, "," if "," in text else ".")) is None:
         raise ValueError(f'--missing must be a number or "none", not {text!r}')
     return number

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from rctheory.files.timeline import Timeline
+from rctheory.timeline import Timeline
 from rctheory.validation import Array
 
 Indices = NDArray[np.intp]

@@ -5,9 +5,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from rctheory.timeline import Places, Timeline
 from rctheory.validation import Array
 
-Gaps = Literal["refuse", "interpolate", "longest", "last", "close"]
+Gaps = Literal["refuse", "keep", "interpolate", "longest", "last", "close"]
 
 _NINES = [round(10.0**digits - 10.0**-places, places) for digits in range(1, 10) for places in range(5)]
 _CODES = [-1, -777, -888, -7777, -8888, -32767, -32768, 32767, 65535, -(2.0**31)]
@@ -16,8 +17,9 @@ _SUSPECTS = np.array([*_CODES, *(sign * value for sign in (-1, 1) for value in _
 
 
 def equal_to(values: Array, marker: float) -> NDArray[np.bool_]:
-    """Where the values are this marker, also after a trip through float32."""
-    return (values == marker) | (values == float(np.float32(marker)) if abs(marker) < 3.5e38 else False)
+    """Where the values are this marker, also after a trip through float32 that keeps all its digits."""
+    single = np.float32(marker if abs(marker) < 3.5e38 else 0)
+    return (values == marker) | (values == float(single) if float(str(single)) == marker else False)
 
 
 def likely_sentinels(values: Array) -> list[float]:
@@ -33,7 +35,8 @@ def likely_sentinels(values: Array) -> list[float]:
     # Only the first value that is not below a suspect can be equal to it.
     places = np.searchsorted(ordered, np.r_[_SUSPECTS, _SUSPECTS.astype(np.float32)])
     nearest = ordered[np.minimum(places, len(ordered) - 1)]
-    present = [float(suspect) for suspect in _SUSPECTS if equal_to(nearest, suspect).any()]
+    near = np.isin(_SUSPECTS, nearest) | np.isin(_SUSPECTS.astype(np.float32), nearest)
+    present = [suspect for suspect in _SUSPECTS[near].tolist() if equal_to(nearest, suspect).any()]
     if not present:
         return []
     marked = {suspect: equal_to(values, suspect) for suspect in present}
@@ -79,17 +82,42 @@ def runs(flags: NDArray[np.bool_]) -> NDArray[np.intp]:
     return np.flatnonzero(np.diff(np.r_[False, flags, False])).reshape(-1, 2)
 
 
-def mend(values: Array, gaps: Gaps) -> tuple[Array, NDArray[np.intp], str]:
-    """Values without NaN, their places, and what was done."""
-    known = np.isfinite(values)
-    places = np.flatnonzero(known)
+def describe_gaps(
+    absent: NDArray[np.bool_], rows: Places, timeline: Timeline | None, markers: list[float]
+) -> str:
+    count, absent = int(absent.sum()), absent.any(axis=1)
+    # A row without a value and a time without a row are told apart, as the user has to find them.
+    stretches = sorted(
+        span for flags in (absent & (rows > 0), rows == 0) for span in runs(flags)[:9].tolist()
+    )
+    named = []
+    for start, stop in stretches[:8]:
+        if rows[start]:
+            first, last = sorted(rows[[start, stop - 1]])
+            named.append(f"row {first}" if first == last else f"rows {first} to {last}")
+        elif timeline:
+            before, after = sorted(rows[[start - 1, stop]])
+            named.append(
+                f"{' to '.join(timeline.labels(sorted({start, stop - 1})))} skipped between rows {before} and {after}"
+            )
+    marked = f", taking {' and '.join(f'{marker:.10g}' for marker in markers)} as missing" if markers else ""
+    more = ", and more" * (len(stretches) > 8)
+    return f"{count} {'value is' if count == 1 else 'values are'} missing{marked}: {', '.join(named)}{more}"
+
+
+def mend(values: Array, gaps: Gaps) -> tuple[Array, Places, str]:
+    """The rows of a (T, d) array that are left, their places, and what was done."""
+    known = ~np.isnan(values).any(axis=1)
+    if known.all() or gaps == "keep":
+        return values, np.arange(len(values)), "" if known.all() else "kept the gaps"
+    if not len(places := np.flatnonzero(known)):
+        raise ValueError("no row has a value in every column")
     if gaps == "close":
         return values[known], places, "closed the gaps, so the samples are no longer evenly spaced"
     if gaps == "interpolate":
         span = np.arange(places[0], places[-1] + 1)
-        filled = np.interp(span, places, values[known])
-        ends = len(values) - len(filled)
-        done = f"filled {len(filled) - len(places)} by straight lines"
+        filled = np.column_stack([np.interp(span, np.flatnonzero(x == x), x[x == x]) for x in values.T])
+        ends, done = len(values) - len(span), f"filled {np.isnan(values[span]).sum()} by straight lines"
         return filled, span, done + (f" and dropped {ends} at the ends" if ends else "")
     stretches = runs(known)[::-1]
     start, stop = stretches[np.diff(stretches).argmax() if gaps == "longest" else 0]

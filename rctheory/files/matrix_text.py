@@ -1,179 +1,207 @@
-"""The rows of numbers in a text file, without its titles, headers, labels and index columns."""
+"""The blocks of numbers in a text file. Each line is a row, a label, a header, or said to be left out."""
 
-from __future__ import annotations
-
+import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import islice, pairwise
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rctheory.files.cells import is_missing, parse_number
-from rctheory.files.matrix_names import INPUT_NAMES, STATE_NAMES, plain_name
-from rctheory.files.table import Row, Table, read_table
-from rctheory.validation import Array
+from rctheory.files.cells import decimal_mark, is_numeric, kind_of, parse_numbers
+from rctheory.files.matrix_names import may_matter, part_named, plain_name
+from rctheory.files.sheet import Sheet
+from rctheory.validation import Array, whole_number
 
 MAX_LINES = 200_000
+_ASSIGNMENT = re.compile(r"\s*([^\W\d][\w ()]*?)\s*[=:][\s,;]*(.*)")
+_INDEX_NAMES = ("", "index", "idx", "id", "row", "unnamed0")
 
-_NAMES = STATE_NAMES + INPUT_NAMES
-_INDEX_HEADS = ("", "index", "idx", "id", "row", "unnamed0")
 
-
-@dataclass(frozen=True)
-class Line:
-    """A row of the file that is not blank."""
-
-    number: int
-    values: Array
-    """The cells after the label, with NaN where there is no number."""
-    words: dict[int, str]
-    """The cells that are not finite numbers, by their place in ``values``."""
+class Row(NamedTuple):
+    line: int
     label: str
-    """The text in front of the first number."""
-    heading: tuple[str, ...] = ()
-    """The cells of the text row or comment just above."""
-
-    @property
-    def name(self) -> str:
-        """The matrix that its label or heading names, if any."""
-        names = plain_name(self.label), plain_name(" ".join(self.heading))
-        return next((name for name in names if name in _NAMES), "")
+    values: Array
+    is_bare: bool
+    """Whether every cell is spelled as an integer."""
 
 
-def readings(path: Path) -> Iterator[list[Line]]:
-    """The rows of numbers: first as they stand, then without what may be a numbered header or index."""
-    table = read_table(path)
-    lines = [_parse(table, row) for row in islice(table.rows(), MAX_LINES + 1) if row.cells]
-    if lines and lines[-1].number > MAX_LINES:
-        raise ValueError(f"the file is past the limit of {MAX_LINES:,} lines for a reservoir")
-    lines = _data_lines(table, _without_empty_columns(lines))
-    if not lines:
-        raise ValueError("the file holds no rows of numbers")
-    for body in _with_and_without_header(lines):
-        yield from _with_and_without_index(body)
+@dataclass
+class Block:
+    name: str = ""
+    heading: list[str] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
+    word: str = ""
+    """What follows the name, if it is not a number."""
+    is_like_pandas: bool = False
+    """Whether the file is delimited, and spells whole numbers alike, as pandas does."""
+
+    def matrix(self) -> Any:
+        for before, row in zip(self.rows, self.rows[1:], strict=False):
+            if len(row.values) != len(before.values):
+                raise ValueError(
+                    f"line {row.line} has {len(row.values)} numbers, but line {before.line} has {len(before.values)}"
+                )
+        return np.array([row.values for row in self.rows] or self.word)
+
+    def runs(self) -> list["Block"]:
+        """Its stretches of rows of one length."""
+        return [Block(rows=list(rows)) for _, rows in groupby(self.rows, lambda row: len(row.values))]
 
 
-def _parse(table: Table, row: Row) -> Line:
-    values = np.array(table.numbers(row.cells), dtype=np.float64)
-    words = {int(place): row.cells[place] for place in np.flatnonzero(~np.isfinite(values))}
-    return Line(row.line, values, words, "")
-
-
-def _without_empty_columns(lines: list[Line]) -> list[Line]:
-    """Drop a spreadsheet's margins and spacer columns."""
-    numeric = [line for line in lines if len(line.words) < len(line.values)]
-    numeric = [line for line in numeric if sum(map(bool, line.words.values())) <= 1]
-    spacers = {place for line in numeric for place, word in line.words.items() if not word}
-    spacers = {p for p in spacers if all(line.words.get(p) == "" for line in numeric if p < len(line.values))}
-    # One row alone may be missing a value, or be a header with an empty corner.
-    spacers = {place for place in spacers if sum(place < len(line.values) for line in numeric) > 1}
-    return [_without(line, {p for p in spacers if line.words.get(p) == ""}) for line in lines]
-
-
-def _without(line: Line, places: set[int]) -> Line:
-    if not places:
-        return line
-    words = {p - sum(gone < p for gone in places): word for p, word in line.words.items() if p not in places}
-    return replace(line, values=np.delete(line.values, list(places)), words=words)
-
-
-def _labelled(line: Line) -> Line:
-    """The line with its leading text as a label, if only numbers follow."""
-    count = len(line.words)
-    leading = 0 < count < len(line.values) and max(line.words) == count - 1
-    if leading and not any(is_missing(word) or _is_not_finite(word) for word in line.words.values()):
-        return Line(line.number, line.values[count:], {}, " ".join(line.words.values()))
-    return line
-
-
-def _data_lines(table: Table, lines: list[Line]) -> list[Line]:
-    labelled = [_labelled(line) for line in lines]
-    widths = Counter((len(line.values), bool(line.label)) for line in labelled if not line.words)
-    if not widths:
-        width, has_labels = max((len(line.values) for line in lines), default=0), False
-    else:
-        width, has_labels = max(widths, key=lambda kind: kind[0] * widths[kind])
-    data: list[Line] = []
-    heading: tuple[str, ...] = ()
-    for line, row in zip(lines, labelled, strict=True):
-        indexed = has_labels and len(row.values) == width
-        if row.words or (row.label and not indexed and not row.name):
-            _refuse_damaged_row(line, width + has_labels)
-            heading = tuple(line.words.get(place, "") for place in range(len(line.values)))
+def read_blocks(sheet: Sheet, left_out: list[str]) -> list[Block]:
+    whole_number("the number of lines", sheet.text.count("\n"), least=0, most=MAX_LINES)
+    lines, names = dict(enumerate(sheet.text.split("\n"), start=1)), {}
+    for number, line in lines.items():
+        match = _ASSIGNMENT.match(sheet.comments.get(number, line))
+        part = part_named(match[1]) if match else None
+        # A comment such as "A: 3 by 3" is prose, but one such as "leak = 0.3" must not be lost.
+        is_prose = number in sheet.comments and part in ("A", "C")
+        if match and part and not is_prose and (part == "activation" or not match[2][:1].isalpha()):
+            names[number], lines[number] = match.groups()
+    cells = {number: sheet.split(line) for number, line in lines.items()}
+    decimal = decimal_mark((cell for row in cells.values() for cell in row), sheet.delimiter) or "."
+    has_corner = {number for number, row in cells.items() if row[:1] == [""] and _numbers_columns(row[1:])}
+    cells, has_corner = _without_spacers(cells, has_corner)
+    rows = {
+        number: row for number in cells.keys() - has_corner if (row := _row(number, cells[number], decimal))
+    }
+    sizes: Counter[tuple[int, bool]] = Counter()
+    for row in rows.values():
+        sizes[len(row.values), bool(row.label)] += len(row.values)
+    (width, is_labelled), _ = max(sizes.items(), key=lambda item: item[1], default=((0, False), 0))
+    for number in [n for n in rows if n - 1 not in rows and n + 1 in rows and sheet.delimiter is None]:
+        # pandas prints the numbers of the columns, and nothing above those of the rows.
+        if _numbers_columns(cells[number]) and len(cells[number + 1]) == len(cells[number]) + 1:
+            has_corner.add(rows.pop(number).line)
+    blocks = [Block()]
+    for number, row_cells in cells.items():
+        comment = sheet.comments.get(number, "")
+        words = row_cells or sheet.split(comment.strip(" ").replace('"', ""))
+        row = rows.get(number)
+        if number in names:
+            blocks.append(Block(names[number], word="" if row else " ".join(row_cells).strip("'; ")))
+        if row and (not row.label or (is_labelled and len(row.values) == width)):
+            is_setting = part_named((last := blocks[-1]).name) in ("bias", "leak", "activation")
+            if is_setting and (last.word or (last.rows and len(last.rows[0].values) != len(row.values))):
+                blocks.append(Block())
+            blocks[-1].rows.append(row)
+        elif row and part_named(row.label):
+            blocks.append(Block(row.label, rows=[row._replace(label="")]))
+        elif number in names and (not row_cells or part_named(names[number]) == "activation"):
             continue
-        # Only where a block can start, because finding a comment means reading the file again.
-        gap = row.number > (data[-1].number if data else 0) + 1
-        if gap and not heading and len(data) in (0, 1, width):
-            heading = tuple(table.line(row.number - 1).replace(table.delimiter or " ", " ").split())
-        data.append(replace(row, heading=heading))
-        heading = ()
-    return data
+        elif part_named(" ".join(words)) and not any(map(is_numeric, words)):
+            blocks.append(Block(" ".join(words).strip(" =:")))
+        elif words:
+            is_heading = number in has_corner or _numbers_columns(
+                [word for word in words if plain_name(word) not in _INDEX_NAMES]
+            )
+            if row_cells and not is_heading:
+                _require_title(
+                    number,
+                    row_cells,
+                    decimal,
+                    width,
+                    number - 1 in rows and number + 1 in rows and number - 1 not in names,
+                )
+            if is_heading or ((number + 1 in rows or number + 2 in rows) and len(words) >= max(width - 1, 2)):
+                blocks += [Block()] if blocks[-1].rows and row_cells else []
+                blocks[-1].heading = blocks[-1].heading if blocks[-1].rows else words
+            if row_cells and not (
+                is_heading or (words is blocks[-1].heading and width - 1 <= len(words) <= width + 1)
+            ):
+                left_out.append(f"{' '.join(words)[:30]!r} in line {number}")
+    if not rows:
+        raise ValueError("the file holds no rows of numbers")
+    entries = [cell for number in sorted(rows)[1:20] for cell in cells[number][:50]]
+    is_like_pandas = bool(sheet.delimiter) and len({cell.lstrip("-").isdigit() for cell in entries}) == 1
+    return [
+        _without_index(replace(block, is_like_pandas=is_like_pandas))
+        for block in blocks
+        if block.rows or block.word
+    ]
 
 
-def _refuse_damaged_row(line: Line, width: int) -> None:
-    """A row that is mostly numbers and as wide as the data is no title, and must not be passed over."""
-    numbers = line.values[np.isfinite(line.values)]
-    is_header = 0 in line.words and plain_name(line.words[0]) in _INDEX_HEADS and _counts(numbers)
-    not_finite = any(map(_is_not_finite, line.words.values()))
-    if not_finite or (2 * len(numbers) >= len(line.values) == width and not (is_header or _heads(line))):
-        place, word = next(iter(line.words.items()))
-        fault = f"{word[:30]!r} is not a finite number" if word else "a value is missing"
-        raise ValueError(f"line {line.number}, column {place + 1}: {fault}")
+def _numbers_columns(cells: list[str]) -> bool:
+    """Whether they are a header such as 0, 1, 2 or 0, 1, 2, C."""
+    numbers = [cell for cell in cells if not part_named(cell)]
+    return bool(numbers) and any(numbers == list(map(str, range(k, k + len(numbers)))) for k in (0, 1))
 
 
-def _is_not_finite(word: str) -> bool:
-    return parse_number(word) is not None
+def _without_spacers(cells: dict[int, list[str]], corners: set[int]) -> tuple[dict[int, list[str]], set[int]]:
+    """Drop a spreadsheet's margins and spacer columns, and tell which corners were more than a margin."""
+    empty = {place for row in cells.values() if "" in row for place, cell in enumerate(row) if not cell}
+    spacers = set()
+    for place in empty:
+        column = [row[place] for row in cells.values() if place < len(row)]
+        if len(column) > 1 and not any(is_numeric(cell) if place == 0 else cell for cell in column):
+            spacers.add(place)
+    if not spacers:
+        return cells, corners
+    is_margin = 0 in spacers and not any(row[0] for row in cells.values() if len(row) > 1)
+    kept = {
+        n: [cell for place, cell in enumerate(row) if cell or place not in spacers]
+        for n, row in cells.items()
+    }
+    return kept, set() if is_margin else corners
 
 
-def _heads(line: Line) -> bool:
-    """Whether it is a header like 0, 1, 2, C."""
-    named = all(plain_name(word) in INPUT_NAMES for word in line.words.values())
-    return named and _counts(line.values[np.isfinite(line.values)])
-
-
-def _counts(values: Array) -> bool:
-    """Whether the numbers count up from 0 or 1, perhaps starting over once, as they do for A and then C."""
-    runs = np.split(values, np.flatnonzero(np.diff(values) != 1) + 1)
-    return (
-        len(values) > 0
-        and len(runs) <= 2
-        and all(run[0] == values[0] for run in runs)
-        and values[0] in (0, 1)
+def _row(number: int, cells: list[str], decimal: str) -> Row | None:
+    """The line as a row, if it has nothing but numbers after its label."""
+    start = next(
+        (place for place, cell in enumerate(cells) if kind_of(cell) != "text" or is_numeric(cell)), len(cells)
+    )
+    values = parse_numbers(cells[start:], decimal)
+    if not len(values) or not np.isfinite(values).all():
+        return None
+    if start == 1 and plain_name(cells[0]) in _INDEX_NAMES and _numbers_columns(cells[1:]):
+        return None
+    for place in np.flatnonzero(np.abs(values) >= 2**53):
+        if (cell := cells[start + place]).lstrip("+-").isdigit() and int(cell) != float(values[place]):
+            raise ValueError(f"line {number}: float64 would round {cell}")
+    return Row(
+        number, " ".join(cells[:start]), values, all(cell.lstrip("-").isdigit() for cell in cells[start:])
     )
 
 
-def _stands_out(counter: Array, rest: list[Line]) -> bool:
-    """Whether counting numbers are too unlike the other entries to be entries themselves."""
-    return len(counter) > 2 and counter[2] > 1 and any((line.values % 1).any() for line in rest)
+def _require_title(number: int, cells: list[str], decimal: str, width: int, is_among_rows: bool) -> None:
+    """Refuse a line that is no row, unless it is words and at most as many whole numbers, like "N = 3"."""
+    numbers = [cell for cell in cells if is_numeric(cell)]
+    is_worded = kind_of(first := next(filter(None, cells))) in ("text", "date") and not is_numeric(first)
+    is_row_like = len(cells) == width and (is_among_rows or len(numbers) == width - 1 > 0)
+    is_harmless = 2 * len(numbers) <= len(cells) and all(map(str.isdigit, numbers))
+    if is_worded and is_harmless and not is_row_like and not (numbers and any(map(may_matter, cells))):
+        return
+    if len(cells) == 1 and len(cells[0]) > 2 and not cells[0].strip("-*"):
+        return
+    faulty = ~np.isfinite(parse_numbers(cells, decimal))
+    place, cell = faulty.argmax() + 1, cells[faulty.argmax()]
+    fault = f"{cell[:30]!r} is not a finite number" if cell else "a value is missing"
+    raise ValueError(
+        f"line {number}, column {place}: {fault}. Mend the line, or put # before it if it is no part of a matrix"
+    )
 
 
-def _with_and_without_header(lines: list[Line]) -> Iterator[list[Line]]:
-    first, *rest = lines
-    numbered = bool(rest) and not first.label and _counts(first.values)
-    if not (numbered and _stands_out(first.values, rest)):
-        yield lines
-    if numbered:
-        yield rest
-
-
-def _with_and_without_index(lines: list[Line]) -> Iterator[list[Line]]:
-    column, heading = np.array([line.values[0] for line in lines]), lines[0].heading
-    numbered = _counts(column) and all(len(line.values) > 1 and not line.label for line in lines)
-    headed = len(heading) == len(lines[0].values) and plain_name(heading[0]) in _INDEX_HEADS
-    if not (numbered and (headed or _stands_out(column, lines))):
-        yield lines
-    if numbered:
-        yield [replace(line, values=line.values[1:], heading=line.heading[headed:]) for line in lines]
-
-
-def as_matrix(lines: list[Line]) -> Array:
-    """The rows as one matrix."""
-    for before, line in pairwise(lines):
-        if len(line.values) != len(before.values):
+def _without_index(block: Block) -> Block:
+    """Drop a first column of row numbers that the header leaves unnamed or calls an index."""
+    if not block.rows:
+        return block
+    heading, width = block.heading, len(block.rows[0].values)
+    if block.rows[0].label:
+        return replace(block, heading=heading[-width:])
+    is_index = len(heading) == width and plain_name(heading[0]) in _INDEX_NAMES
+    if is_index or (
+        len(heading) == width - 1 > 0 and counts(np.array([row.values[0] for row in block.rows]))
+    ):
+        if not counts(np.array([row.values[0] for row in block.rows])):
             raise ValueError(
-                f"line {line.number} has {len(line.values)} numbers, but line {before.number} has "
-                f"{len(before.values)}"
+                f"the first column from line {block.rows[0].line} on has no name, and does not number the rows in order"
             )
-    return np.array([line.values for line in lines])
+        rows = [row._replace(values=row.values[1:]) for row in block.rows]
+        return replace(block, heading=heading[1 - width :], rows=rows)
+    return block
+
+
+def counts(values: Array) -> bool:
+    """Whether the numbers count up from 0 or 1."""
+    return values[0] in (0, 1) and bool((np.diff(values) == 1).all())

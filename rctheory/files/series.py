@@ -1,34 +1,45 @@
-"""One evenly sampled series from a user's file."""
+"""An evenly sampled series from a user's file."""
 
 import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rctheory.files.gaps import Gaps, equal_to, likely_sentinels, mend, runs
-from rctheory.files.series_rows import Choice, Records, read_array, read_text
-from rctheory.files.timeline import Timeline, date_times, numeric_times, on_grid
+from rctheory.files.gaps import Gaps, describe_gaps, equal_to, likely_sentinels, mend
+from rctheory.files.sheet import as_sheet, is_workbook, read_text, read_workbook, reading
+from rctheory.files.table import Column, Table, read_array, read_table
+from rctheory.files.time_columns import Clock, by_month, clock_of, is_steady, time_columns
+from rctheory.timeline import Places, Timeline, on_grid
 from rctheory.validation import MAX_SERIES_LENGTH, Array, real_array, whole_number
 
-_MOST_GAPS_NAMED = 8
-_UTC_OFFSET = re.compile(r":\d\d(\.\d+)? ?[-+]\d\d")
+Choice = str | int
+DateOrder = Literal["day-first", "month-first", "year-first"]
+_AS_THEY_COME = 'set time to "none" to take the rows as they come'
 
 
 @dataclass(frozen=True, eq=False)
 class ObservedSeries:
     values: Array
-    """Finite, and oldest first."""
-    name: str
+    """Oldest first, of shape (T,) or (T, d). Finite, unless gaps were kept."""
+    names: tuple[str, ...]
     notes: tuple[str, ...]
     """Everything that was done to the rows, for the user to see."""
     timeline: Timeline | None
-    places: NDArray[np.intp]
-    """Where each value is on the timeline, which counts the gaps too."""
+    places: Places
+    """Where each row is on the timeline, which counts the gaps too."""
+    interpolated: NDArray[np.bool_]
+    """Which of the values were filled in."""
+    summary: str
+    """One line that says what was read, and what was left out."""
+
+    @property
+    def name(self) -> str:
+        return ", ".join(filter(None, self.names))
 
     def times_after(self, steps: int) -> list[str] | None:
         """The times of the next samples, if the file had times."""
@@ -39,20 +50,27 @@ class ObservedSeries:
 def read_series(
     path: str | os.PathLike[str],
     *,
-    column: Choice = None,
-    time: Choice = None,
+    column: Choice | Sequence[Choice] | None = None,
+    time: Choice | None = None,
     gaps: Gaps = "refuse",
     missing: Sequence[float] | None = None,
     decimal: str | None = None,
+    header: bool | None = None,
+    dates: DateOrder | None = None,
+    sheet: Choice | None = None,
 ) -> ObservedSeries:
-    """Read a series from delimited text or a ``.npy`` file.
+    """Read a series from delimited text, ``.xlsx`` or ``.npy``.
 
-    ``column`` and ``time`` are names, or numbers counted from 1. ``column`` is needed only if several
-    columns hold values. The time column is found if there is one, and ``time="none"`` ignores it.
+    ``column``, ``time`` and ``sheet`` are names, or numbers counted from 1. ``column`` is needed only if several
+    columns hold values; a list of columns, or "all", gives values of shape (T, d). The time column is found if
+    there is one, and ``time="none"`` ignores it.
 
     Empty cells, NaN, skipped times and the values in ``missing`` are gaps. By default ``missing`` is the
     customary markers, such as −99.99, that stand apart from the series. ``gaps`` says what to do: "refuse",
-    "interpolate" linearly, keep the "longest" or the "last" unbroken stretch, or "close" them up.
+    "keep" them as NaN, "interpolate" linearly, take the "longest" or the "last" unbroken stretch, or "close" them up.
+
+    A file with two readings is a ValueError that names both and the argument that chooses: ``decimal``,
+    ``header`` (whether a first row of numbers names the columns) or ``dates``.
 
     >>> import tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
@@ -61,93 +79,227 @@ def read_series(
     ...     series = read_series(path, gaps="interpolate")
     >>> series.name, series.values.tolist(), series.times_after(1)
     ('level', [1.5, 2.5, 3.5, 4.5], ['2005'])
+    >>> series.summary
+    "4 values from column 2 'level'; time from column 1 'year', 2001 to 2004 in steps of 1"
     """
-    if gaps not in get_args(Gaps):
-        raise ValueError(f"gaps must be one of {get_args(Gaps)}, not {gaps!r}")
+    for name, value, allowed in (
+        ("gaps", gaps, get_args(Gaps)),
+        ("decimal", decimal, (None, ".", ",")),
+        ("header", header, (None, True, False)),
+        ("dates", dates, (None, *get_args(DateOrder))),
+    ):
+        if value not in allowed:
+            raise ValueError(f"{name} must be one of {allowed}, not {value!r}")
     markers = None if missing is None else real_array("missing", missing).ravel().tolist()
-    path = Path(path)
-    if path.is_fifo() or path.is_char_device():
-        raise ValueError(f"{path}: a stream cannot be read twice, so save it to a file first")
+    with reading(path := Path(path)):
+        table = _open(path, sheet, decimal, header)
+        if column in (None, "months") and time is None:
+            table = by_month(table, column == "months") or table
+        whole_number("the length of the series", len(table.rows), most=MAX_SERIES_LENGTH)
+        chosen, clock = _choose(table.columns, column, time)
+        notes: list[str] = []
+        values = np.column_stack([table.values(each) for each in chosen])
+        values, rows, timeline = _in_order(table, values, clock, dates, notes)
+        _mark_gaps(values, rows, timeline, markers, gaps, notes)
+        mended, places, done = mend(values, gaps)
+        if done:
+            notes[-1] += f"; {done}"
+    filled = np.isnan(values[places]) & ~np.isnan(mended)
+    is_flat = len(chosen) == 1 and (column is None or isinstance(column, Choice))
+    summary = _summary(table, chosen, clock, timeline, places)
+    names = tuple(each.name for each in chosen)
+    mended, filled = (mended[:, 0], filled[:, 0]) if is_flat else (mended, filled)
+    return ObservedSeries(mended, names, tuple(notes), timeline, places, filled, summary)
+
+
+def _open(path: Path, wanted: Choice | None, decimal: str | None, header: bool | None) -> Table:
+    if is_workbook(path):
+        sheets = read_workbook(path)
+        names = [
+            name
+            for k, name in enumerate(sheets, 1)
+            if wanted is None or str(wanted).casefold() == name.casefold()
+        ]
+        names = names or [name for k, name in enumerate(sheets, 1) if str(wanted) == str(k)]
+        if len(names) != 1:
+            raise ValueError(
+                f"set sheet to one of {list(sheets)}" if sheets else "there are no numbers in it"
+            )
+        table = read_table(sheets[names[0]], decimal, header)
+        table.left_out.extend(f"sheet {name!r}" for name in sheets if name != names[0])
+        return table
+    if wanted is not None:
+        raise ValueError("it is not a workbook, so it has no sheets")
     with path.open("rb") as file:
         is_array = file.read(6) == np.lib.format.MAGIC_PREFIX
-    try:
-        records = read_array(path, column, time) if is_array else read_text(path, column, time, decimal)
-        whole_number("the length of the series", len(records.values), most=MAX_SERIES_LENGTH)
-        return _evenly_sampled(records, gaps, markers)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+    return read_array(path) if is_array else read_table(as_sheet(read_text(path)), decimal, header)
 
 
-def _evenly_sampled(records: Records, gaps: Gaps, markers: list[float] | None) -> ObservedSeries:
-    notes = list(records.notes)
-    places, timeline = _places(records, notes)
-    values, lines = np.full(places.max() + 1, np.nan), np.zeros(places.max() + 1, int)
-    values[places], lines[places] = records.values, records.lines
-    found = likely_sentinels(values) if markers is None else []
-    for marker in markers or found:
-        values[equal_to(values, marker)] = np.nan
-    absent, places = ~np.isfinite(values), np.arange(len(values))
-    if absent.all():
-        raise ValueError("every value is missing")
-    if absent.any():
-        account = _describe_gaps(absent, lines, timeline, found)
-        if gaps == "refuse":
-            real = '; if such numbers are real values, set missing to "none"' if found else ""
-            blank = '; a blank row may be a missing value, and "close" skips it' * records.has_blank_rows
+def _choose(
+    columns: list[Column], column: Choice | Sequence[Choice] | None, time: Choice | None
+) -> tuple[list[Column], Clock]:
+    clock, not_series = time_columns(columns)
+    if time is not None:
+        timed = [] if str(time).casefold() == "none" else [_named(columns, time, "time")]
+        # The name of one part, such as the date beside a time of day, stands for them all.
+        clock = clock if timed and timed[0] in clock.values() else clock_of(timed)
+    candidates = [
+        each for each in columns if each.kind == "number" and each not in [*not_series, *clock.values()]
+    ]
+    wanted = [] if column is None else [column] if isinstance(column, Choice) else list(column)
+    if len(wanted) == 1 and not _matches(columns, wanted[0]):
+        wanted = [] if wanted == ["all"] else list(str(wanted[0]).split(","))
+    chosen = [_named(columns, each, "column") for each in wanted] or candidates
+    if not chosen:
+        raise ValueError(f"it has no column of values, only {_listed(columns)}")
+    if not clock and time is None and len(candidates) > 1 and is_steady(first := candidates[0]):
+        steps = np.diff(first.numbers)
+        # Where it rises evenly all the way, the other columns are the same under both readings.
+        if not wanted or (first not in chosen and not (0 < steps.max() < 1.5 * steps.min())):
             raise ValueError(
-                f'{account}. Set gaps to "interpolate", "longest", "last" or "close"{real}{blank}'
+                f"column {first} moves in even steps, and could be the time or a series: "
+                f'set time to {first.place} or to "none"'
             )
-        values, places, done = mend(values, gaps)
-        notes.append(f"{account}; {done}")
-    return ObservedSeries(values, records.name, tuple(notes), timeline, places)
-
-
-def _places(records: Records, notes: list[str]) -> tuple[NDArray[Any], Timeline | None]:
-    if records.times is None:
-        return np.arange(len(records.values)), None
-    if isinstance(records.times, list):
-        times, unit = date_times(records.times)
-        if _UTC_OFFSET.search(records.times[0]):
-            notes.append("the times have an offset, and are given in UTC")
-    else:
-        times, unit = records.times, "number"
-    if not np.isfinite(times).all():
-        raise ValueError(
-            f"the time in row {records.lines[np.isfinite(times).argmin()]} cannot be read: mend the file, or "
-            'set time to "none" to take the rows as they come'
+    if column is None and len(chosen) > 1:
+        monthly = ', or to "months" for a table of years by months' * (
+            len(chosen) in (12, 13) and bool(clock)
         )
-    if unit == "number":
-        times, unit = numeric_times(times)
-    places, timeline = on_grid(times, unit, records.lines)
-    if (np.diff(places) < 0).any():
-        order = "newest first" if (np.diff(places) < 0).all() else "out of order"
-        notes.append(f"the rows are {order}, and were sorted by time")
-    if unit == "weekday":
-        notes.append("there are no weekend dates, so a step is one weekday")
-    return places, timeline
+        raise ValueError(
+            f"it has several columns of values, so set column to one of {_listed(chosen)}{monthly}"
+        )
+    return chosen, {} if set(chosen) & set(clock.values()) else clock
 
 
-def _describe_gaps(
-    absent: NDArray[np.bool_], lines: NDArray[Any], timeline: Timeline | None, found: list[float]
-) -> str:
-    named = []
-    # A row without a value and a time without a row are told apart, as the user has to find them.
-    stretches = sorted(
-        [
-            *runs(absent & (lines > 0))[:_MOST_GAPS_NAMED].tolist(),
-            *runs(lines == 0)[:_MOST_GAPS_NAMED].tolist(),
+def _matches(columns: list[Column], wanted: Choice) -> list[Column]:
+    text = str(wanted).strip().casefold()
+    return (
+        [each for each in columns if each.name == wanted]
+        or [each for each in columns if each.name.casefold() == text and isinstance(wanted, str)]
+        or [each for each in columns if str(each.place) == text]
+        or [
+            each
+            for each in columns
+            if text in (re.split(r"\s*[(\[]", name)[0].casefold() for name in each.names)
         ]
     )
-    for start, stop in stretches[:_MOST_GAPS_NAMED]:
-        if lines[start]:
-            first, last = sorted(lines[[start, stop - 1]])
-            named.append(f"row {first}" if first == last else f"rows {first} to {last}")
-        elif timeline:
-            skipped = " to ".join(timeline.labels(sorted({start, stop - 1})))
-            named.append(
-                f"{skipped} skipped between rows {' and '.join(map(str, sorted(lines[[start - 1, stop]])))}"
+
+
+def _named(columns: list[Column], wanted: Choice, argument: str) -> Column:
+    if len(matches := _matches(columns, wanted)) > 1:
+        raise ValueError(f"{argument} {wanted!r} fits several, so give its number: {_listed(matches)}")
+    if not matches:
+        raise ValueError(f"{argument} {wanted!r} is not among its columns: {_listed(columns)}")
+    return matches[0]
+
+
+def _listed(columns: list[Column]) -> str:
+    return _some([f"{each} (starts {(each.sample or ['empty'])[0][:20]})" for each in columns], 20)
+
+
+def _some(items: list[str], most: int) -> str:
+    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
+
+
+def _in_order(
+    table: Table, values: Array, clock: Clock, order: str | None, notes: list[str]
+) -> tuple[Array, Places, Timeline | None]:
+    """The values on the even grid of their times, and the row that each came from, or 0."""
+    if not clock:
+        return values, table.rows, None
+    from rctheory.files.dates import as_times, spread_ticks
+
+    first = next(iter(clock.values()))
+    # A row with neither a time nor a value is spacing.
+    if (is_spacing := np.isnan(values).all(axis=1) & ~first.filled).any():
+        places, table, values = (
+            [each.place for each in table.columns],
+            table.only(~is_spacing),
+            values[~is_spacing],
+        )
+        clock = {part: table.columns[places.index(each.place)] for part, each in clock.items()}
+    times, rows = as_times(clock, order, notes), table.rows
+    if times.hasnans:
+        at = times.isna().argmax()
+        cells = " ".join(str(each.cells[at]) for each in clock.values())
+        raise ValueError(
+            f"the time in row {rows[at]}, {cells[:40]!r}, cannot be read: mend the file, or {_AS_THEY_COME}"
+        )
+    try:
+        places, timeline = on_grid(spread_ticks(times, table, values, first.name, notes), rows)
+    except ValueError as error:
+        raise ValueError(f"{error}: mend the file, or {_AS_THEY_COME}") from None
+    falls = np.diff(places) < 0
+    if falls.any() and not falls.all():
+        turns = falls if 2 * falls.sum() <= len(falls) else ~falls
+        at = turns.argmax()
+        # After a restart no time lies among those before it, as it would for rows that were mixed up.
+        is_restart = turns.sum() == 1 and np.ptp(places[at : at + 2]) == places.max()
+        is_cyclic = re.match(r"(?i)week|month|day|hour", first.name)
+        if (
+            timeline.unit in ("number", "clock")
+            and (is_restart or is_cyclic)
+            and first.name.lower() != "year"
+        ):
+            raise ValueError(
+                f"the time starts over in row {rows[at + 1]}, or the rows are out of order: "
+                f"sort the file, or {_AS_THEY_COME}"
             )
-    more = ", and more" if absent[stretches[:_MOST_GAPS_NAMED][-1][1] :].any() else ""
-    marked = f", taking {' and '.join(f'{marker:.10g}' for marker in found)} as missing" if found else ""
-    count = int(absent.sum())
-    return f"{count} {'value is' if count == 1 else 'values are'} missing{marked}: {', '.join(named)}{more}"
+    if falls.any():
+        notes.append(
+            f"the rows are {'newest first' if falls.all() else 'out of order'}, and were sorted by time"
+        )
+    if timeline.unit == "weekday":
+        notes.append("there are no weekend dates, so a step is one weekday")
+    gridded, origins = (
+        np.full((places.max() + 1, values.shape[1]), np.nan),
+        np.zeros(places.max() + 1, np.intp),
+    )
+    gridded[places], origins[places] = values, rows
+    return gridded, origins, timeline
+
+
+def _mark_gaps(
+    values: Array,
+    rows: Places,
+    timeline: Timeline | None,
+    markers: list[float] | None,
+    gaps: Gaps,
+    notes: list[str],
+) -> None:
+    """Put NaN for each missing value, and tell of them."""
+    found: list[float] = []
+    for column in values.T:
+        found += (own := likely_sentinels(column) if markers is None else [])
+        column[
+            np.any([np.isinf(column), *(equal_to(column, marker) for marker in markers or own)], axis=0)
+        ] = np.nan
+    absent = np.isnan(values)
+    if absent.all(axis=0).any():
+        raise ValueError("every value is missing")
+    if absent.any():
+        notes.append(describe_gaps(absent, rows, timeline, found))
+        if gaps == "refuse":
+            real = '; if such numbers are real values, set missing to "none"' if found else ""
+            blank = '; a blank row may be a missing value, and "close" skips it' * (
+                timeline is None and not found
+            )
+            raise ValueError(
+                f'{notes[-1]}. Set gaps to "interpolate", "longest", "last" or "close"{real}{blank}'
+            )
+
+
+def _summary(
+    table: Table, chosen: list[Column], clock: Clock, timeline: Timeline | None, places: Places
+) -> str:
+    def named(columns: Any) -> str:
+        return f"column{'s' * (len(columns) > 1)} {_some(list(map(str, columns)), 8)}"
+
+    shape = f"{len(places):,}" + f" × {len(chosen)}" * (len(chosen) > 1)
+    parts = [f"{shape} values from {named(chosen)}", "no times, so the rows are taken as they come"]
+    if timeline:
+        span = " to ".join(timeline.labels(places[[0, -1]]))
+        parts[1] = f"time from {named(clock.values())}, {span} in steps of {timeline.describe_step()}"
+    unused = [each for each in table.columns if each not in [*chosen, *clock.values()]]
+    if left_out := [*[named(unused)] * bool(unused), *table.left_out]:
+        parts.append(f"left out {_some(left_out, 5)}")
+    return "; ".join(parts)

@@ -1,231 +1,266 @@
-"""A delimited text file as rows of cells with their line numbers."""
+"""The named columns of a series file. Each line is data, a header, or said to be left out."""
 
-from __future__ import annotations
-
-import csv
-import json
-import os
+import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import warnings
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import islice
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rctheory.files.cells import decimal_mark, is_date, is_missing, parse_number
-from rctheory.validation import MAX_FILE_BYTES
+from rctheory.files.cells import Kind, decimal_mark, is_numeric, kind_of, parse_numbers
+from rctheory.files.header import find_header, usual_kind
+from rctheory.files.sheet import COMMENT, Sheet
+from rctheory.validation import MAX_SERIES_LENGTH, Array, whole_number
 
-_SAMPLE_CHARACTERS, _BLOCK_CHARACTERS = 20_000, 30_000
-_LINE = re.compile(r"[^\r\n]*(?:\r+\n|\r|\n)|[^\r\n]+")
-# A spreadsheet's #N/A or #DIV/0! is a cell, not a comment.
-_COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//)")
-_TRAILING_COMMENT = re.compile(r"(?<=\d)\s+#\s.*")
-_CLOCK = re.compile(r"\d\d?:\d\d[\d:.+Z-]*|[AP]M")
-_ONE_COMMA = re.compile(r"[-+−]?(\d{1,3}(\.\d{3})+|\d+)(,\d+)?([eE][-+]?\d+)?")
+_ONE_COMMA = re.compile(r"([-+−]?(?:\d{1,3}(?:\.\d{3})+|\d+))(,\d+)?([eE][-+]?\d+)?")
 _NO_SECOND_COLUMN = re.compile(r"[^,]*|[-−]0,.*|.*,0\d.*|.*,\d+[eE].*")
+_SUMMARY = re.compile(r"(?i)(grand )?(totals?|sum|summe|mean|average|median|min|max|count|std)\b")
+_PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d[\d:.]*)?")
+_MOST_FOOTER_LINES = 100
 
 
-class Row(NamedTuple):
-    line: int
-    """Counted from 1, as an editor shows it."""
-    cells: list[str]
-    """Stripped of spaces and quotes, without trailing empty cells. A blank row has none."""
+@dataclass(frozen=True, eq=False)
+class Column:
+    place: int
+    """Counted from 1."""
+    names: list[str]
+    """Its name, and then its cells in the other rows of the header."""
+    cells: NDArray[Any]
+    """Numbers, times, or else text."""
+    decimal: str | None = None
+    delimiter: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.names[0] if self.names else ""
+
+    @cached_property
+    def filled(self) -> NDArray[np.bool_]:
+        return self.cells != "" if self.cells.dtype == object else self.cells == self.cells
+
+    @cached_property
+    def sample(self) -> list[str]:
+        filled = self.cells[self.filled]
+        return [str(cell).strip() for cell in filled[:: len(filled) // 50 + 1]]
+
+    @cached_property
+    def kind(self) -> Kind:
+        return "date" if self.cells.dtype.kind in "mM" else usual_kind(list(map(kind_of, self.sample)))
+
+    @cached_property
+    def numbers(self) -> Array:
+        """NaN where a cell holds none."""
+        if self.cells.dtype != object:
+            return self.cells.astype(float)
+        cells = self.cells.tolist()
+        return parse_numbers(cells, self.decimal or decimal_mark(cells, self.delimiter) or ".")
+
+    def __str__(self) -> str:
+        return f"{self.place} {self.name!r}" if self.name else str(self.place)
 
 
 @dataclass(frozen=True)
 class Table:
-    """The text of a file and how to split it. Rows are made on demand, so large files stay small."""
+    columns: list[Column]
+    rows: NDArray[Any]
+    """The number of each in the file."""
+    left_out: list[str] = field(default_factory=list)
 
-    text: str
-    delimiter: str | None
-    """None stands for runs of spaces and tabs."""
-    decimal: str
-    comma_is_ambiguous: bool = False
-    """Every row is like ``12,5``. It is split in two, but ``decimal=","`` would read it as one number."""
-    first_line: int = 1
+    def only(self, kept: NDArray[Any]) -> "Table":
+        return Table(
+            [replace(each, cells=each.cells[kept]) for each in self.columns], self.rows[kept], self.left_out
+        )
 
-    def rows(self) -> Iterator[Row]:
-        """Every row except comments: titles, headers and blank rows too."""
-        return split_rows(self.lines(), self.delimiter, self.first_line)
-
-    def blocks(self, line: int) -> Iterator[tuple[Table, bool]]:
-        """The table from ``line`` on, in pieces of whole rows, each with whether it is the last.
-
-        The last piece is never short, so a footer lies within it.
-        """
-        text = self.text
-        start = stop = sum(map(len, islice(self.lines(), line - self.first_line)))
-        filled, quotes = len(text.rstrip(' \t\r\n,;|"')), 0
-        while (
-            cut := _LINE.search(text, stop + _BLOCK_CHARACTERS)
-        ) and cut.end() < filled - _BLOCK_CHARACTERS:
-            quotes += text.count('"', stop, cut.end())
-            stop = cut.end()
-            # A quoted cell may run over several lines.
-            if quotes % 2 == 0:
-                block = replace(self, text=text[start:stop], first_line=line)
-                yield block, False
-                start, line = stop, line + block._line_count()
-        yield replace(self, text=text[start:], first_line=line), True
-
-    def plain_columns(self, width: int, numeric: Sequence[int]) -> list[NDArray[Any]] | None:
-        """The columns, if every line is just ``width`` cells. Much faster than ``rows``.
-
-        Those in ``numeric`` must be all numbers, and come as floats. The others come as unstripped text.
-        """
-        text = self.text
-        has_comments = "#" in text or "%" in text or "//" in text
-        has_odd_spacing = ' "' in text if self.delimiter else not text.isascii()
-        if has_comments or has_odd_spacing or not text.endswith("\n") or text.isspace():
-            return None
-        lines = text.split("\n")[:-1]
-        fields = [
-            ("", float if index in numeric and self.decimal == "." else object) for index in range(width)
-        ]
-        try:
-            rows = np.loadtxt(lines, fields, comments=None, delimiter=self.delimiter, quotechar='"', ndmin=1)
-        except ValueError:
-            return None
-        columns = [rows[f"f{index}"].copy() for index in range(width)]
-        for index in numeric if self.decimal == "," else ():
-            columns[index] = np.array(self.numbers(columns[index].tolist()), dtype=float)
-        is_whole = len(rows) == len(lines) and not any(np.isnan(columns[index]).any() for index in numeric)
-        return columns if is_whole else None
-
-    def _line_count(self) -> int:
-        has_bare_returns = "\r" in self.text and self.text.count("\r") != self.text.count("\r\n")
-        return len(_LINE.findall(self.text)) if has_bare_returns else self.text.count("\n")
-
-    def lines(self) -> Iterator[str]:
-        return map(re.Match.group, _LINE.finditer(self.text))
-
-    def line(self, number: int) -> str:
-        """One line as typed, with a comment mark blanked so that its words keep their places."""
-        line = next(islice(self.lines(), number - self.first_line, None)).rstrip()
-        marker = _COMMENT.match(line)
-        return " " * marker.end() + line[marker.end() :] if marker else line
-
-    def number(self, cell: str) -> float | None:
-        """The number in a cell, which may be NaN or infinite, or None for anything else."""
-        return parse_number(cell, self.decimal)
-
-    def numbers(self, cells: Sequence[str]) -> list[float | None]:
-        """``number`` of each cell, many times faster when all are spelled plainly."""
-        joined = "".join(cells)
-        if "_" not in joined and (self.decimal == "." or "." not in joined):
-            with suppress(ValueError):
-                plain = cells if self.decimal == "." else [cell.replace(",", ".") for cell in cells]
-                return list(map(float, plain))
-        return list(map(self.number, cells))
+    def values(self, column: Column) -> Array:
+        """The numbers of a column, each cell of which must be one or say that it is missing."""
+        if column.cells.dtype.kind in "mM":
+            raise ValueError(f"column {column} holds times, not values")
+        for index in np.flatnonzero(np.isnan(column.numbers)) if column.cells.dtype == object else ():
+            if kind_of(cell := column.cells[index].strip()) != "missing":
+                raise ValueError(
+                    f"row {self.rows[index]} has {cell[:40]!r} in column {column}, which is not a number"
+                )
+        return column.numbers
 
 
-def read_table(path: str | os.PathLike[str], *, decimal: str | None = None) -> Table:
-    """Read text separated by tabs, semicolons, bars, commas or aligned spaces.
-
-    Lines that start with ``#``, ``%`` or ``//`` are comments. ``decimal`` is "." or ",", and is needed only
-    where the file does not show it. Errors do not name the file, which is left to the caller.
-    """
-    if decimal not in (None, ".", ","):
-        raise ValueError(f'decimal must be "." or ",", not {decimal!r}')
-    text = _read_text(Path(path))
-    lines = _sample(text)
-    delimiter = max(
-        (mark for mark in ("\t", ";", "|", ",", None) if mark is None or any(mark in line for line in lines)),
-        key=lambda mark: _share_of_data(lines, mark),
-    )
-    one_column = _commas_are_decimal(lines) if delimiter in (",", None) else False
-    if one_column is not False and decimal:
-        one_column = decimal == ","
-    if one_column:
-        return Table(text, None, ",")
-    rows = [row.cells for row in split_rows(lines, delimiter)]
-    return Table(text, delimiter, decimal or decimal_mark(rows, delimiter), one_column is None)
-
-
-def split_rows(lines: Iterable[str], delimiter: str | None, first_line: int = 1) -> Iterator[Row]:
-    """The rows in these lines, without the comments."""
-    comments = set()
-
-    def content() -> Iterator[str]:
-        for number, line in enumerate(lines, start=1):
-            if "#" in line or "%" in line or "//" in line:
-                if _COMMENT.match(line):
-                    comments.add(number)
-                    line = ""
-                line = _TRAILING_COMMENT.sub("", line)
-            yield line if delimiter else line.replace("\t", " ").strip()
-
-    reader = csv.reader(content(), delimiter=delimiter or " ", skipinitialspace=True)
+def read_array(path: Path) -> Table:
     try:
-        for raw in reader:
-            cells = list(map(str.strip, raw))
-            while cells and not cells[-1]:
-                cells.pop()
-            if delimiter is None and len(cells) > 1 and ":" in "".join(cells):
-                cells = _join_clocks(cells)
-            if reader.line_num not in comments:
-                yield Row(first_line + reader.line_num - 1, cells)
-    except csv.Error as error:
-        line = first_line + reader.line_num - 1
-        raise ValueError(f"line {line} cannot be split ({error}): is a quote left open?") from None
+        array = np.load(path, mmap_mode="r", allow_pickle=False)
+    except (ValueError, EOFError) as error:
+        raise ValueError(f"it is not a whole array of numbers: {error}") from None
+    array = np.atleast_1d(array.squeeze())
+    if array.ndim > (1 if array.dtype.names else 2) or not array.size:
+        raise ValueError(f"the array must be a vector or a matrix with entries, but has shape {array.shape}")
+    length = whole_number("the length of the series", max(array.shape), most=MAX_SERIES_LENGTH)
+    named = [([name], array[name]) for name in array.dtype.names or ()]
+    columns = []
+    for names, cells in named or [
+        ([], row) for row in np.atleast_2d(array.T if len(array) == length else array)
+    ]:
+        if cells.dtype.kind not in "biufmMSU" or cells.ndim != 1:
+            raise ValueError(
+                f"{''.join(names) or 'the array'} must hold real numbers, one to a row, not {cells.dtype}"
+            )
+        cells = cells.astype(str).astype(object) if cells.dtype.kind in "SU" else cells
+        columns.append(
+            Column(len(columns) + 1, names, np.array(cells, float if cells.dtype == bool else None))
+        )
+    return Table(columns, np.arange(1, length + 1))
 
 
-def _read_text(path: Path) -> str:
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise ValueError(f"the file is past the limit of {MAX_FILE_BYTES:,} bytes")
-    raw = path.read_bytes()
-    text = raw.decode(json.detect_encoding(raw), errors="replace")
-    if "\0" in text:
-        raise ValueError("the file is not text: save it as CSV in UTF-8")
-    return text
+def read_table(sheet: Sheet, decimal: str | None, header: bool | None) -> Table:
+    sheet = _upright(_with_commas_settled(sheet, decimal))
+    sample = list(map(sheet.split, sheet.sample()))
+    head = find_header(sheet, sample, header)
+    body = sheet.text[head.offset :].rstrip(" \t\n")
+    left_out, lines = list(head.left_out), body.rsplit("\n", _MOST_FOOTER_LINES)
+    while len(lines) > 1 and _is_footer(cells := sheet.split(lines[-1]), head.kinds):
+        left_out[len(head.left_out) : len(head.left_out)] = [
+            f"{' '.join(cells)[:30]!r} below the data"
+        ] * any(cells)
+        lines.pop()
+    body = "\n".join(lines)
+    count = whole_number("the number of rows", body.count("\n") + 1, most=2 * MAX_SERIES_LENGTH)
+    if decimal is None:
+        with suppress(ValueError):
+            decimal = decimal_mark(
+                (cell for row in sample[len(sample) // 3 :] for cell in row), sheet.delimiter
+            )
+    parsed = _split_body(sheet, body, head.kinds, decimal)
+    named = enumerate(zip_longest(parsed, head.names, fillvalue=[]), start=1)
+    columns = [
+        Column(place, names, cells, decimal, sheet.delimiter) for place, (cells, names) in named if len(cells)
+    ]
+    table = Table(columns, head.line + np.arange(count), left_out)
+    if len(parsed[0]) != count:
+        raise ValueError("its rows cannot be told apart: is a quote left open?")
+    return _without_spacing(table, sheet, body, len(head.names))
 
 
-def _sample(text: str) -> list[str]:
-    """Whole lines from both ends of the text, without comments and blank lines."""
-    if len(text) > 2 * _SAMPLE_CHARACTERS:
-        head, tail = text[:_SAMPLE_CHARACTERS].splitlines(), text[-_SAMPLE_CHARACTERS:].splitlines()
-        lines = (head[:-1] or head) + tail[1:]
-    else:
-        lines = text.splitlines()
-    return [line for line in lines if line.strip() and not _COMMENT.match(line)]
+def _with_commas_settled(sheet: Sheet, decimal: str | None) -> Sheet:
+    """Rows like ``12,5`` are one number or two."""
+    lines = [line.strip() for line in sheet.sample()]
+    rows = [match for line in lines if (match := _ONE_COMMA.fullmatch(line))]
+    others = [
+        line
+        for line in lines[len(lines) // 3 :]
+        if kind_of(line) != "missing" and not _ONE_COMMA.fullmatch(line)
+    ]
+    if (
+        sheet.delimiter not in (",", None)
+        or len(others) > len(rows) / 10 + 1
+        or not any(row[2] for row in rows)
+    ):
+        return sheet
+    top = [line.strip() for line in sheet.text.split("\n", 1000)[:1000] if line.strip() not in ("", COMMENT)]
+    above = next(
+        (line for line, after in zip(["", *top], top, strict=False) if _ONE_COMMA.fullmatch(after)), ""
+    )
+    steps = np.diff(parse_numbers([row[1] for row in rows], ","))
+    is_one = bool(above) or any(_NO_SECOND_COLUMN.fullmatch(row[0]) for row in rows)
+    if decimal == "." or ("," in above and decimal is None):
+        return replace(sheet, delimiter="," if "," in above or all(row[2] for row in rows) else None)
+    if decimal is None and (not is_one or (len(steps) > 2 and abs(np.sign(steps).mean()) == 1)):
+        raise ValueError(
+            f'{rows[0][0]!r} could be one number with a decimal comma or two columns: set decimal to "," or "."'
+        )
+    return replace(sheet, delimiter=None)
 
 
-def _share_of_data(lines: list[str], delimiter: str | None) -> float:
-    """How well a delimiter fits: the share of cells that are numbers or dates, summed over the rows."""
-    total = 0.0
-    for row in split_rows(lines[:: len(lines) // 100 + 1], delimiter):
-        cells = [cell for cell in row.cells[:50] if not is_missing(cell)]
-        good = sum(parse_number(cell) is not None or is_date(cell) for cell in cells)
-        # Titles and headers have no say.
-        total += good / len(cells) if good else 0
-    return total
+def _upright(sheet: Sheet) -> Sheet:
+    """A series that was saved as one long row, as a column."""
+    if len(sheet.sample()) <= 2:
+        rows = [cells for line in sheet.text.split("\n") if (cells := sheet.split(line))]
+        if 0 < len(rows) <= 2 and len(rows[-1]) > 3 and "date" not in map(kind_of, rows[-1][:50]):
+            numbering = list(map(str, range(len(rows[-1]))))
+            if len(rows) == 1 or rows[0] == numbering or not any(map(is_numeric, rows[0])):
+                return Sheet("\n".join(f'"{cell}"' for cell in rows[-1]), sheet.delimiter, {})
+    return sheet
 
 
-def _commas_are_decimal(lines: list[str]) -> bool | None:
-    """Whether the file is one column with decimal commas, or None if it could also be two of integers."""
-    stripped = [line.strip() for line in lines if not is_missing(line.strip())]
-    numeric = [index for index, line in enumerate(stripped) if _ONE_COMMA.fullmatch(line)]
-    if not numeric:
-        return False
-    body = stripped[numeric[0] : numeric[-1] + 1]
-    if len(numeric) < 0.9 * len(stripped[numeric[0] :]) - 1 or not any("," in line for line in body):
-        return False
-    header = stripped[numeric[0] - 1] if numeric[0] else ""
-    if "," in header:
-        return False
-    return True if any(map(_NO_SECOND_COLUMN.fullmatch, body)) else None
+def _is_footer(cells: list[str], kinds: list[Kind]) -> bool:
+    data = [cell for cell, kind in zip(cells, kinds, strict=False) if kind in ("number", "date")]
+    if not cells or _SUMMARY.match(first := next(filter(None, cells))):
+        return True
+    is_data = any(is_numeric(cell) or kind_of(cell) == "date" for cell in [*data, " ".join(cells)])
+    return not is_data and kind_of(first) == "text" and (kinds[0] != "text" or len(cells) == 1)
 
 
-def _join_clocks(cells: list[str]) -> list[str]:
-    """Keep a date and its time of day in one cell, although a space parts them."""
-    joined = cells[:1]
-    for cell in cells[1:]:
-        if _CLOCK.fullmatch(cell) and is_date(joined[-1]):
-            joined[-1] += f" {cell}"
-        else:
-            joined.append(cell)
-    return joined
+def _split_body(sheet: Sheet, body: str, kinds: list[Kind], decimal: str | None) -> list[NDArray[Any]]:
+    """The columns, with a row for each line: as numbers or times where all are spelled plainly, else as text."""
+    if not any(mark in body for mark in ('"', " ", "\t", sheet.delimiter or " ")):
+        # This spares the commonest file the time that pandas takes to load.
+        with suppress(ValueError):
+            if "_" not in body and decimal != ",":
+                return [np.fromiter(map(float, body.split("\n")), float)]
+    import pandas as pd
+
+    first = sheet.split(opening := body[:100_000].partition("\n")[0])
+    iso = [k for k, cell in enumerate(first) if _PLAIN_ISO.fullmatch(cell)]
+    # Older pandas rounds some decimals wrongly unless told otherwise, and then takes 1.234 for 1,234.
+    is_old = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+    as_text = (decimal == "," and is_old) or (decimal is None and sheet.delimiter == ";")
+    texts = [k for k, kind in enumerate(kinds) if k not in iso and (as_text or kind != "number")]
+    width = max(opening.count(sheet.delimiter) + 1 if sheet.delimiter else len(first), len(kinds))
+
+    def read(width: int, texts: list[int], iso: list[int]) -> Any:
+        with warnings.catch_warnings(action="ignore"):
+            return pd.read_csv(
+                io.BytesIO(f"{body}\n".encode()),
+                sep=sheet.delimiter or r"\s+",
+                names=range(width),
+                header=None,
+                index_col=False,
+                decimal="." if as_text else decimal or ".",
+                dtype=dict.fromkeys(texts, object),
+                parse_dates=iso,
+                date_format="ISO8601",
+                keep_default_na=False,
+                na_values=[""],
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                **({"float_precision": "round_trip"} if is_old else {}),
+            )
+
+    try:
+        frame = read(width, texts, iso)
+    except pd.errors.ParserError:
+        width = max(line.count(sheet.delimiter or " ") + line.count("\t") for line in body.split("\n")) + 1
+        frame = read(
+            whole_number("the number of cells in a row", width, most=20 * len(kinds) + 100), texts, iso
+        )
+    columns = [frame[k] for k in frame]
+    return [
+        each.to_numpy()
+        if each.to_numpy().dtype.kind in "iufM"
+        else each.astype(object).fillna("").map(str).to_numpy(object)
+        for each in columns
+    ]
+
+
+def _without_spacing(table: Table, sheet: Sheet, body: str, width: int) -> Table:
+    """Drop comments, blank rows and empty columns, and refuse a row whose cells may have slipped."""
+    filled = np.array([each.filled for each in table.columns])
+    kept = np.ones(len(table.rows), bool)
+    doubtful = ~filled[:width].all(axis=0) | filled[width:].any(axis=0) if COMMENT not in body else kept
+    lines, blank = body.split("\n") if doubtful.any() else [], ~kept
+    for index in np.flatnonzero(doubtful):
+        line = lines[index]
+        kept[index], blank[index] = line != COMMENT, not line.strip()
+        if sheet.delimiter is None or filled[width:, index].any():
+            cells = sheet.split(line)
+            if (sheet.delimiter is None and 0 < len(cells) < width) or any(map(is_numeric, cells[width:])):
+                raise ValueError(
+                    f"row {table.rows[index]} has {len(cells)} cells where the others have {width}"
+                )
+    # In a single column a blank row may be a missing value, unless one follows every value.
+    if width > 1 or (blank[1::2].all() and len(blank) > 4):
+        kept &= ~blank
+    table = table if kept.all() else table.only(kept)
+    return replace(table, columns=[each for each in table.columns[:width] if each.name or each.sample])

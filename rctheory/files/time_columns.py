@@ -1,117 +1,175 @@
 """Which columns of a table tell the time, rather than hold a series."""
 
 import re
-from itertools import pairwise
+from dataclasses import replace
 
 import numpy as np
 
-from rctheory.files.layout import Column
+from rctheory.files.cells import MONTH
+from rctheory.files.header import TIME_NAME
+from rctheory.files.table import Column, Table
+from rctheory.validation import Array
 
-_TIME_NAME = re.compile(
-    r"(decimal[ _]?)?(t|time|date|datetime|time[ _]?stamp|year|yr|month|week|day|hour|seconds?|epoch)"
-    r"([ _(\[].*)?",
-    re.IGNORECASE,
+Clock = dict[str, Column]
+"""The columns that together give each row's time, by their part in it."""
+
+_COUNTER_NAME = re.compile(
+    r"(?i)index|idx|id|i|k|n|no\.?|nr\.?|#|row|step|sample|obs|iter(ation)?|frame|unnamed: 0|"
 )
-_COUNTER_NAME = re.compile(r"|index|idx|id|i|k|n|no\.?|#|row|step|sample|obs|unnamed: 0", re.IGNORECASE)
-_MONTH_NAME = re.compile(r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?", re.IGNORECASE)
-# Parts of a date, coarsest first: their names and the range of their values.
-_PARTS = (
-    (r"y|yr|year|yyyy", 1000, 2999),
-    (r"m|mo|mm|mon|month", 1, 12),
-    (r"d|dd|dy|day", 1, 31),
-    (r"h|hh|hr|hour", 0, 23),
-    (r"mm|mn|min|minute", 0, 59),
-)
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+# Each part of a date: its names, its range, and the parts that it may follow.
+_PARTS = {
+    "year": (r"y|yr|year|yy|yyyy|jahr", 1000, 2999, [""]),
+    "month": (r"m|mo|mm|mon|mnth|month|monat", 1, 12, ["year"]),
+    "quarter": (r"q|qtr|quarter", 1, 4, ["year"]),
+    "yearday": (r"doy|day[ _]?of[ _]?year|yday|day", 1, 366, ["year"]),
+    "day": (r"d|dd|dy|day|tag", 1, 31, ["month"]),
+    "hour": (r"h|hh|hr|hour", 0, 24, ["day", "yearday", "date"]),
+    "minute": (r"mm|mn|min|minute", 0, 59, ["hour"]),
+    "second": (r"s|ss|sec|second", 0, 59, ["minute"]),
+}
 
 
-def time_columns(columns: list[Column]) -> tuple[list[Column], list[Column]]:
-    """The columns that together give each row's time, and all those that hold no series."""
-    dates = [column for column in columns if column.kind == "date"]
-    clocks = [column for column in dates if _is_clock(column)]
-    days = [column for column in dates if column not in clocks]
-    parts = _date_parts(columns)
-    numeric = [column for column in columns if column.kind == "number" and column not in parts]
-    counters = [column for column in numeric if _counts_time(column, leads=column is numeric[0])]
-    counters += [
-        column
-        for column in numeric
-        if column not in counters and parts and _is_decimal_year(column, parts[0])
+def time_columns(columns: list[Column]) -> tuple[Clock, list[Column]]:
+    """The columns that give the time, and all those that hold no series."""
+    dates = [each for each in columns if _holds_dates(each)]
+    clocks = [each for each in dates if re.match(r"\d+:", each.sample[0]) or each.cells.dtype.kind == "m"]
+    days = sorted((each for each in dates if each not in clocks), key=lambda each: len(set(each.sample)) == 1)
+    numeric = [each for each in columns if each.kind == "number"]
+    clock = _date_parts(
+        columns, {"date": days[0]} if days and (days[0].cells[1:] != days[0].cells[0]).any() else {}
+    )
+    clock = clock or clock_of(days)
+    if (
+        clocks
+        and "hour" not in clock
+        and not re.search(r":(?!00)|[T ](?!00)\d\d:", "".join(days[0].sample if days else []))
+    ):
+        clock["clock"] = clocks[0]
+        clock |= clock_of([each for each in columns if {"AM", "PM"} >= set(each.sample) != set()], "half")
+    numeric = [each for each in numeric if each not in clock.values()]
+    named = [
+        each for each in numeric if TIME_NAME.fullmatch(each.name) and _may_be_time(each, each is numeric[0])
     ]
-    # Something must hold the values, unless it is plainly a list of years or times.
-    if counters and len(counters) == len(numeric) and not _is_plainly_time(counters[-1]):
-        counters.pop()
-    timed = [column for column in counters if _TIME_NAME.fullmatch(column.name)]
-    if days and ":" not in "".join(days[0].cells):
-        days[1:1] = clocks
-        chosen = days[: 2 if clocks else 1]
-    else:
-        chosen = days[:1] or parts or clocks[:1] or timed[:1] or counters[:1]
-    return chosen, dates + parts + counters
-
-
-def _is_clock(column: Column) -> bool:
-    return bool(re.match(r"\d\d?:", next(filter(None, column.cells))))
-
-
-def _finite(column: Column) -> np.ndarray:
-    values = np.array(column.numbers, dtype=float)
-    return values[np.isfinite(values)]
-
-
-def _is_steady(column: Column) -> bool:
-    steps = np.diff(_finite(column) / 4)
-    unit = np.median(steps) if len(steps) else 0
-    return bool(unit and np.mean(np.abs(steps - unit) <= 0.02 * abs(unit)) >= 0.6)
-
-
-def _is_plainly_time(column: Column) -> bool:
-    return bool(_TIME_NAME.fullmatch(column.name)) and _is_steady(column)
-
-
-def _counts_time(column: Column, *, leads: bool) -> bool:
-    if _TIME_NAME.fullmatch(column.name):
-        values = _finite(column)
-        rises, falls = (values[1:] > values[:-1]).sum(), (values[1:] < values[:-1]).sum()
-        # T may be a temperature and "time" a duration, but neither keeps going one way.
-        return bool(min(rises, falls) < 0.1 * max(rises, falls) or (leads and len(column.name) > 1))
-    return bool(_is_steady(column) and (leads or (column.name and _COUNTER_NAME.fullmatch(column.name))))
-
-
-def _is_decimal_year(column: Column, year: Column) -> bool:
-    offsets = np.array(column.numbers, dtype=float) - np.array(year.numbers, dtype=float)
-    return bool(np.mean((offsets >= 0) & (offsets <= 1)) > 0.9)
-
-
-def _date_parts(columns: list[Column]) -> list[Column]:
-    """Year, month and as many finer parts as it takes to tell the rows apart, each in its own column."""
-    parts: list[Column] = []
-    for name, least, most in _PARTS:
-        if len(parts) > 1 and not _repeats(parts):
-            break
-        named = [column for column in columns if re.fullmatch(name, column.name, re.IGNORECASE)]
-        unnamed = [column for column in columns[: len(parts) + 3] if not column.name]
-        fitting = [
-            column for column in named or unnamed if column not in parts and _within(column, least, most)
+    counters = [
+        each for each in numeric if _COUNTER_NAME.fullmatch(each.name) and (each.name or each is numeric[0])
+    ]
+    counters = [*named, *filter(is_steady, counters)]
+    if "year" in clock:
+        counters += [
+            each for each in numeric if (np.abs(each.numbers - clock["year"].numbers - 0.5) <= 0.5).all()
         ]
-        if not fitting:
-            break
-        # A month changes more slowly than a day, whichever of them comes first.
-        parts.append(min(fitting, key=lambda column: _changes(column) if len(parts) == 1 else 0))
-    is_calendar = len(parts) > 1 and _changes(parts[0]) <= len(parts[0].cells) / 3
-    return parts if is_calendar and not _repeats(parts) else []
+    # Something must hold the values, unless it is plainly a list of years or times.
+    if numeric and set(numeric) <= set(counters) and not (numeric[-1] in named and is_steady(numeric[-1])):
+        counters = [each for each in counters if each is not numeric[-1]]
+    return clock or clock_of(counters), [*dates, *clock.values(), *counters]
 
 
-def _within(column: Column, least: int, most: int) -> bool:
+def clock_of(columns: list[Column], part: str = "date") -> Clock:
+    return {part: columns[0]} if columns else {}
+
+
+def is_steady(column: Column) -> bool:
+    """Whether most of its steps are alike."""
+    steps = np.diff(column.numbers[np.isfinite(column.numbers)][:2000] / 4)
+    usual = np.median(steps) if len(steps) else 0
+    return bool(
+        usual
+        and np.mean(np.abs(steps - usual) <= 0.15 * abs(usual)) >= 0.6
+        and np.mean(steps * np.sign(usual) < 0) < 0.1
+    )
+
+
+def part_numbers(column: Column) -> Array:
+    """The numbers of a part of a date, which may be spelled Mar or Q1."""
+    if column.kind != "text":
+        return column.numbers
+    spelled = {name: k % 12 + 1 for k, name in enumerate([*_MONTHS, "q1", "q2", "q3", "q4"])}
+    return np.array([spelled.get(cell.strip().lower()[:3], np.nan) for cell in column.cells], float)
+
+
+def by_month(table: Table, is_asked: bool) -> Table | None:
+    """A table with a row for each year and a column for each month, as one with a row for each month."""
+    year, *others = table.columns
+    months = [each for each in others if MONTH.fullmatch(each.name)] or others[:12]
+    names = [
+        each.name.lower().lstrip("m0") if each.name[-1:].isdigit() else each.name[:3].lower()
+        for each in months
+    ]
+    if names not in (_MONTHS, list(map(str, range(1, 13)))) and not (is_asked and len(months) == 12):
+        return None
+    if not _fits(year, "year"):
+        return None
+    values = np.column_stack([table.values(each) for each in months])
+    # Rows may be newest first, while the months in each run forwards.
+    order = np.argsort(table.values(year), kind="stable")
+    cells = np.repeat(year.numbers[order], 12), np.tile(np.arange(1, 13), len(values)), values[order].ravel()
+    columns = [Column(1, ["year"], cells[0]), Column(2, ["month"], cells[1]), Column(3, ["months"], cells[2])]
+    left_out = [*table.left_out, *(f"column {each}" for each in others if each not in months)]
+    known = np.flatnonzero(np.isfinite(cells[2]))
+    long = replace(table, columns=columns, rows=np.repeat(table.rows[order], 12), left_out=left_out)
+    return long.only(np.arange(known[0], known[-1] + 1)) if len(known) else long
+
+
+def _holds_dates(column: Column) -> bool:
+    if column.kind != "text":
+        return column.kind == "date"
+    # Dates in a spelling that is not known here must not be passed over as labels.
+    pattern = r"\d" if TIME_NAME.fullmatch(column.name) else r"(?<!\w)(1[89]|20)\d\d(?!\w)"
+    return len(set(column.sample)) > 1 and all(re.search(pattern, cell) for cell in column.sample)
+
+
+def _may_be_time(column: Column, leads: bool) -> bool:
+    # T may be a temperature and "time" a duration, but neither keeps going one way.
+    steps = np.diff(column.numbers)
+    rises, falls = (steps > 0).sum(), (steps < 0).sum()
+    return bool(min(rises, falls) < 0.1 * max(rises, falls) or (leads and column.name not in ("T", "")))
+
+
+def _date_parts(columns: list[Column], clock: Clock) -> Clock:
+    """Year, month and as many finer parts as it takes to tell the rows apart, each in its own column."""
+    for part, (name, _, _, follows) in _PARTS.items():
+        last = next(reversed(clock), "")
+        if last not in follows or (last not in ("", "year") and not _repeats(clock)):
+            continue
+        named = [each for each in columns if re.fullmatch(name, each.name, re.IGNORECASE)]
+        unnamed = [each for each in columns[: max(len(clock) + 1, 3)] if not each.name and last != "date"]
+        fitting = [each for each in named or unnamed if each not in clock.values() and _fits(each, part)]
+        if not named:
+            fitting = [each for each in fitting if part != "yearday" and _is_unnamed_part(each, part, clock)]
+        if fitting:
+            # A month changes more slowly than a day, whichever of them comes first.
+            clock[part] = min(
+                fitting, key=lambda each: part == "month" and (each.cells[1:] != each.cells[:-1]).sum()
+            )
+    return {} if list(clock) == ["year"] else clock
+
+
+def _is_unnamed_part(column: Column, part: str, clock: Clock) -> bool:
+    if part == "year":
+        return (
+            bool(np.mean(column.cells[1:] != column.cells[:-1]) <= 0.34) if len(column.cells) > 1 else False
+        )
+    is_quarterly = part_numbers(column).max() == 4 and np.ptp(clock["year"].numbers) > 0
+    return part not in ("month", "quarter") or (part == "quarter") == is_quarterly
+
+
+def _fits(column: Column, part: str) -> bool:
     if column.kind == "text":
-        return most == 12 and all(map(_MONTH_NAME.fullmatch, column.cells[:10]))
-    values = _finite(column)
-    return len(values) > 0 and bool(((values >= least) & (values <= most) & (values % 1 == 0)).all())
+        spelling = {"month": MONTH.pattern, "quarter": "[Qq][1-4]"}.get(part)
+        return spelling is not None and all(re.fullmatch(spelling, cell) for cell in column.sample)
+    values = column.numbers[np.isfinite(column.numbers)] if column.kind == "number" else np.zeros(0)
+    _, least, most, _ = _PARTS[part]
+    is_whole = part == "second" or not (values % 1).any()
+    return len(values) > 0 and is_whole and least <= values.min() and values.max() < most + 1
 
 
-def _changes(column: Column) -> int:
-    return sum(before != after for before, after in pairwise(column.cells))
-
-
-def _repeats(parts: list[Column]) -> bool:
-    stamps = list(zip(*(column.cells for column in parts), strict=True))
-    return len(set(stamps)) < 0.9 * len(stamps)
+def _repeats(clock: Clock) -> bool:
+    return bool(
+        np.mean(
+            np.all([each.cells[1:] == each.cells[:-1] for each in clock.values()], axis=0)
+            if len(next(iter(clock.values())).cells) > 1
+            else 0
+        )
+        > 0.1
+    )

@@ -41,12 +41,28 @@ def fortran(number):
     return f"{number:11.3E}".replace("E", "D")
 
 
+def workbook(**sheets):
+    with pd.ExcelWriter(file := io.BytesIO()) as writer:
+        for name, array in sheets.items():
+            pd.DataFrame(array).to_excel(writer, sheet_name=name, header=False, index=False)
+    return file.getvalue()
+
+
+CSR, CSR_PARTS = sparse.csr_array(A), ("data", "indices", "indptr", "shape")
 FRAME = pd.DataFrame(BESIDE)
 GOOD = {
     "npz": saved(np.savez, A=A, C=C),
-    "npz in lower case with a bias": saved(np.savez_compressed, c=C[:, None], a=A, b=C + 1),
-    "npz beside a leak rate": saved(np.savez, a=0.3, A=A, C=C),
-    "npz from ReservoirPy": saved(np.savez, W=A, W_in=C[:, None], b=C + 1, note="text"),
+    "npz in lower case": saved(np.savez_compressed, c=C[:, None], a=A),
+    "npz beside a signal": saved(np.savez, W=A, W_in=C[:, None], u=np.ones(9), Wout=C, note="text"),
+    "npz with sparse parts": saved(np.savez, Win=C, **{f"W_{key}": getattr(CSR, key) for key in CSR_PARTS}),
+    "npz with bare sparse parts": saved(np.savez, C=C, **{key: getattr(CSR, key) for key in CSR_PARTS}),
+    "workbook": workbook(Sheet1=BESIDE),
+    "workbook of two sheets": workbook(Win=C[:, None], W=A, notes=np.ones((1, 1))),
+    "matrix market from Fortran": "\ufeff%%MatrixMarket matrix array real general\n3 4\n"
+    + text(BESIDE.T.reshape(-1, 1), "", fortran),
+    "percent": text(BESIDE, spell="{:.1%}".format),
+    "input as the first column": "input,x1,x2,x3\n" + text(np.column_stack([C, A])),
+    "octave": f"# name: C\n# type: matrix\n{text(C, ' ')}\n# name: A\n# rows: 3\n{text(A, ' ')}",
     "npz from control": saved(np.savez, A=A.astype(np.float32), B=C),
     "npz without names": saved(np.savez, A, C),
     "npz with a pickle that is not needed": saved(np.savez, A=A, C=C, extra=np.array([{}])),
@@ -123,13 +139,62 @@ def test_entries_that_look_like_an_index_stay(tmp_path, content, A, C):
 
 
 @pytest.mark.parametrize("outputs", ["", text(A[:2], " ")])
-def test_one_of_several_inputs_is_chosen_and_never_guessed(tmp_path, outputs):
+def test_several_inputs_are_read_or_one_is_chosen(tmp_path, outputs):
     path = write(tmp_path, text(A, " ") + text(np.column_stack([C + 1, C]), " ") + outputs)
     assert_is_ours(read_reservoir(path, input_column=2))
-    with pytest.raises(ValueError, match="choose an input column from 1 to 2"):
-        read_reservoir(path)
+    assert read_reservoir(path).C.tolist() == np.column_stack([C + 1, C]).tolist()
     with pytest.raises(ValueError, match="input_column"):
         read_reservoir(path, input_column=3)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        saved(np.savez, W=A, Win=C, bias=C / 2, lr=0.25, seed=3),
+        saved(np.savez, W=A, U=C, b=C / 2, leaking_rate=[0.25] * 3, activation="tanh"),
+        saved(scipy.io.savemat, {"W": CSR, "Win": C, "b": C / 2, "a": 0.25, "activation": "tanh"}),
+        f"leak = 0.25\nW:\n{text(A)}Win:\n{text(C)}bias:\n{text(C[:, None] / 2)}",
+        "# alpha: 0.25\nbias,x1,x2,x3,input\n" + text(np.column_stack([C / 2, A, C])),
+    ],
+    ids=["ReservoirPy", "named", "MATLAB", "labels", "header"],
+)
+def test_a_file_with_a_bias_and_a_leak_is_a_tanh_network(tmp_path, content):
+    path, said = write(tmp_path, content), []
+    expected = 0.75 * C + 0.25 * np.tanh(A @ C + 2 * C + C / 2)
+    np.testing.assert_allclose(read_reservoir(path, tell=said.append).step(C, 2.0), expected)
+    assert said[0].startswith("a tanh network")
+    linear = read_reservoir(path, activation="identity")
+    np.testing.assert_allclose(linear.step(C, 2.0), 0.75 * C + 0.25 * (A @ C + 2.5 * C))
+
+
+def test_the_line_names_what_was_used_and_what_was_not(tmp_path):
+    said = []
+    read_reservoir(write(tmp_path, GOOD["npz beside a signal"]), tell=said.append)
+    read_reservoir(write(tmp_path, GOOD["titles"]), activation="tanh", tell=said.append)
+    assert said[0].startswith("a linear reservoir")
+    assert said[0].endswith("N = 3 and 1 input, from W, W_in; left out u, Wout, note")
+    assert said[1].startswith("a tanh network with")
+    assert said[1].endswith("'Reservoir 7' in line 1, 'N = 3' in line 2, 'made in 2024' in line 9")
+
+
+def test_a_question_is_answered_by_its_option(tmp_path):
+    path = write(tmp_path, "0,1,2\n1,0,0\n0,1,1\n")
+    assert read_reservoir(path, numbered="columns").C.tolist() == [0, 1]
+    path = write(tmp_path, "0,1,2\n1,0,0\n0,1,1\n7,8,9\n")
+    assert read_reservoir(path, numbered="none").C.tolist() == [7, 8, 9]
+    path = write(tmp_path, BAD["set input_column to 1 or 3"][0])
+    assert [read_reservoir(path, input_column=k).C.tolist() for k in (1, 3)] == [[0.7, 0.9], [0.1, 0.3]]
+
+
+def test_a_large_sparse_reservoir_stays_sparse(tmp_path):
+    ring, ones = sparse.eye_array(10_000, k=1, format="csr") / 2, np.ones((10_000, 1))
+    block = sparse.hstack([ring, ones], format="coo")
+    for content in (
+        saved(scipy.io.mmwrite, block),
+        saved(sparse.save_npz, block),
+        saved(scipy.io.savemat, {"W": ring, "Win": ones}),
+    ):
+        assert (ring != read_reservoir(write(tmp_path, content)).A).nnz == 0
 
 
 def huge_header():
@@ -161,7 +226,18 @@ BAD = {
     "no array named C, only A, x": [saved(np.savez, A=A, x=C)],
     "both Win and W_in": [saved(np.savez, W=A, Win=C, W_in=C)],
     "state-space": [saved(scipy.io.savemat, {"A": A, "B": C[:, None], "C": C})],
-    "float64 would round": [saved(np.savez, A=[[2**53 + 1]], C=[1])],
+    "B beside C": [saved(np.savez, a=A, b=C, c=C)],
+    "both Win and C": [saved(np.savez, W=A, Win=C, C=C)],
+    "may be part of the reservoir": [saved(np.savez, W=A, Win=C, Wfb=C), saved(np.savez, A, C, C)],
+    "activation must be": [saved(np.savez, W=A, Win=C, activation="relu")],
+    "line 2, column 1: '1/2'": ["0.5 0.1 0\n1/2 1/4 0\n0.3 0.3 0.1\n"],
+    "line 1, column 2: '0.1-'": ["0.5,0.1-,1\n0.2,0.3,0.1-\n0.4,0.7\n"],
+    "line 2, column 2: '\\*'": [f"A =\n1.0e+03 *\n{text(A, ' ')}C =\n{text(C, ' ')}"],
+    "line 1, column 1: 'scale'": [f"scale = 10\n{text(BESIDE, ' ')}"],
+    "set numbered to": ["0,1,2,3\n" + text(np.eye(4, k=1))],
+    "set input_column to 1 or 3": ["gain,x1,x2\n0.7,0.5,0.1\n0.9,0.2,0.3\n"],
+    "could not convert": ["%%MatrixMarket matrix coordinate real general\n1 2 1\n1 1 0,5\n"],
+    "float64 would round": ["9007199254740993 1\n", saved(np.savez, A=[[2**53 + 1]], C=[1])],
     "pickle": [pickle.dumps(A), saved(np.savez, A=sparse.csr_array(A), C=C)],
     "not of numbers": [saved(np.savez, A=[["1"]], C=[1])],
     "MATLAB struct": [saved(scipy.io.savemat, {"model": {"A": A, "C": C}})],

@@ -15,11 +15,8 @@ HOURS = pd.date_range("2020-01-31 20:00", periods=60, freq="h")
 YEARS = range(1950, 2010)
 
 
-@pytest.fixture(params=["whole", "in blocks"])
-def read(tmp_path, request, monkeypatch):
-    if request.param == "in blocks":
-        monkeypatch.setattr("rctheory.files.table._BLOCK_CHARACTERS", 60)
-
+@pytest.fixture
+def read(tmp_path):
     def read(text, **options):
         path = tmp_path / "series.csv"
         path.write_text(text if isinstance(text, str) else "\n".join(text) + "\n", encoding="utf-8")
@@ -155,6 +152,21 @@ def test_columns_are_listed_and_chosen(read):
     ("lines", "message"),
     [
         ([""], "no numbers"),
+        (["level", "about 1.5", *rows("{v}")], "row 2, 'about 1.5', could be a damaged row"),
+        (["O.5", *rows("{v}")], "row 1, 'O.5', could be a damaged row or a header: .* set header to yes"),
+        (["O949,20.5", *rows("{t},{v}")], "row 1, .* could be a damaged row"),
+        ([*rows("{t},{v}"), "next,20.5"], "time in row 61"),
+        ([*rows("{v}"), "20.5x"], "row 61 has '20.5x'"),
+        (["t,x,remark", '1,2,"open', *rows("{t},{v},", range(2, 62)), '62,1,shut"'], "quote in row 2"),
+        (["0", *rows("{v:.0f}")], "header that pandas writes or the first sample: set header"),
+        (rows("{t},{v:02.0f}", values=VALUES - 10), "decimal comma or two columns: set decimal"),
+        (["price,x", *rows("{t},{v}")], "'price' moves in even steps.* set time to 1 or to"),
+        (["week,x", *rows("{t},{v}", np.roll(np.arange(60), 20))], "starts over in row 22"),
+        (["t,x", *rows("{t},{v}", np.roll(np.arange(60), 20))], "starts over in row 22"),
+        (rows("{t:%d/%m/%Y},{v}", DAYS[12:24], VALUES[:12]), "could be 2020-0.-0. or .* set dates to"),
+        (["when,x", *rows("{t:%d} brumaire {t:%Y} CE,{v}", DAYS)], "time in row 2"),
+        (["t,site,x", *rows("{t},{v}", [f"{k // 3},{'abc'[k % 3]}" for k in range(60)])], "the same time"),
+        (["t,x", *rows("{t},{v}", np.arange(60) // 2, VALUES[:30].repeat(2))], "the same time"),
         (["year", *rows("{t}")], "no column of values"),
         (["year,x", "1949,oops", *rows("{t},{v}")], "row 2 has 'oops'"),
         ([*rows("{v}"), "oops", "1"], "row 61 has 'oops'"),
@@ -164,7 +176,7 @@ def test_columns_are_listed_and_chosen(read):
         ([*rows("{t},{v}"), "1e12,1"], "too far apart"),
         ([*rows("{t:%Y-%m-%d},{v}", DAYS), "2020-02-31,1"], "time in row 61"),
         (["12,5", "14,25", "11,75", "19,5"], "decimal comma or two columns"),
-        (["x", "NaN", "1e999"], "every value is missing"),
+        (["t,x", "1,NaN", "2,", "3,1e999"], "every value is missing"),
     ],
 )
 def test_faults_are_named(read, lines, message):
@@ -222,11 +234,7 @@ def test_a_long_file_keeps_its_row_numbers_past_comments_and_quoted_lines(tmp_pa
     assert "row 15103;" in series.notes[0]
 
 
-def test_a_mistyped_first_value_does_not_pass_for_a_header_in_silence(read):
-    assert read(["level", "about 1.5", *rows("{v}")]).notes == ("took 'about 1.5' for a header, not a value",)
-
-
-@pytest.mark.parametrize("marker", [-99.99, 9999.9999, 9.96921e36, -3.4028235e38])
+@pytest.mark.parametrize("marker", [-99.99, 999.9, 9.96921e36, -3.4028235e38])
 @pytest.mark.parametrize("kind", [np.float64, np.float32])
 def test_fill_values_are_found_in_either_precision(marker, kind):
     assert marker in likely_sentinels(np.r_[VALUES, marker].astype(kind).astype(float))

@@ -1,0 +1,180 @@
+"""Where the data of a table starts, and what its columns are called."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+import numpy as np
+
+from rctheory.files.cells import Kind, is_numeric, kind_of, parse_numbers
+from rctheory.files.sheet import Sheet
+
+TIME_NAME = re.compile(
+    r"(?i)(decimal[ _]?|elapsed[ _]?)?(t|time|date|date[ _/]?time|time[ _]?stamp|year|yr|month|week|day"
+    r"|hour|sec(onds?)?|epoch|jahr|zeit|datum|année|temps|año|fecha|tiempo)([ _(\[/].*)?"
+)
+_UNIT = re.compile(
+    r"(?i)[(\[].*[)\]]|[-=:]*|[mµuk]?(m|s|v|a|g|w|hz|pa)|volts?|seconds?|hpa|ppm|%|°\w?|deg.*|units?|yyyy.*"
+)
+_MOST_LINES = 2000
+
+
+class Header(NamedTuple):
+    line: int
+    offset: int
+    """The line and the character at which the data starts."""
+    kinds: list[Kind]
+    names: list[list[str]]
+    left_out: list[str]
+
+
+def usual_kind(kinds: Sequence[Kind]) -> Kind:
+    return max([kind for kind in kinds if kind != "missing"] or ["missing"], key=kinds.count)  # type: ignore[return-value]
+
+
+def find_header(sheet: Sheet, sample: list[list[str]], header: bool | None) -> Header:
+    """``header`` answers whether a first row with numbers in it is a header."""
+    body = [kinds for cells in sample if "number" in (kinds := list(map(kind_of, cells)))]
+    if not (body := body[len(body) // 3 :]):
+        raise ValueError("there are no numbers in it")
+    width = Counter(map(len, body)).most_common(1)[0][0]
+    kinds = [usual_kind(column) for column in zip_longest(*body, fillvalue="missing")][:width]
+    data = [index for index, kind in enumerate(kinds) if kind in ("number", "date")]
+    lines = sheet.text.split("\n", _MOST_LINES)[:_MOST_LINES]
+
+    def is_data(cells: list[str]) -> bool:
+        # One column decides, so that a mistyped value is reported instead of passing for a header.
+        found = [kind_of(cells[index]) for index in data if index < len(cells)]
+        if found[:1] == ["missing"] and "text" not in found:
+            return bool("".join(cells).strip("-=: ")) and (len(cells) == width or set(found) != {"missing"})
+        return found[:1] == [kinds[data[0]]] and (len(cells) <= width or "text" not in map(kind_of, cells))
+
+    def holds_numbers(cells: list[str]) -> bool:
+        return any(
+            map(is_numeric, [" ".join(cells)] if width == 1 else (cells[k] for k in data if k < len(cells)))
+        )
+
+    above: dict[int, list[str]] = {}
+    for start, line in enumerate(lines):
+        if is_data(cells := sheet.split(line)) or (
+            header is False and holds_numbers(cells) and len(cells) == width
+        ):
+            break
+        if cells or (line.strip() == '""' and above):
+            above[start] = cells
+    else:
+        raise ValueError(f"there is no row of data in its first {_MOST_LINES:,} lines")
+    heads = {
+        at: fitted
+        for at in list(above)[-3:]
+        if (fitted := _fitted(above[at], lines[at], cells, kinds, sheet))
+    }
+    worded = [at for at in heads if not holds_numbers(heads[at]) or TIME_NAME.fullmatch(heads[at][0])]
+    best = max(worded, key=lambda at: (*_merit(heads[at]), at), default=-1)
+    doubtful = [at for at in above if at > best and holds_numbers(above[at]) and len(above[at]) >= width]
+    doubtful = [at for at in doubtful if sheet.delimiter or width in (1, len(above[at]))]
+    if (
+        best < 0
+        and not doubtful
+        and header is not False
+        and (header or _numbers_columns(sheet, lines, start, cells))
+    ):
+        heads[start], best, start = cells, start, start + 1
+    elif header and len(doubtful) == 1 and best < 0:
+        heads[best := doubtful[0]] = above[doubtful[0]]
+    elif doubtful:
+        advice = "mend it, or put # before it" if best >= 0 else "mend it, or set header to yes"
+        raise ValueError(
+            f"row {doubtful[0] + 1}, {lines[doubtful[0]][:40]!r}, could be a damaged row or a header: {advice}"
+        )
+    rows = (
+        [heads[best], *(heads[at] for at in heads if at != best)]
+        if best >= 0
+        else _loose_names(sheet, lines, start, kinds)
+    )
+    width = max([width, *map(len, rows[:1])])
+    names = [[row[index] if index < len(row) else "" for row in rows] for index in range(width)]
+    skipped = [
+        f"{' '.join(above[at])[:30]!r} in row {at + 1}" for at in above if at != best and any(above[at])
+    ]
+    return Header(start + 1, sum(map(len, lines[:start])) + start, kinds, names, skipped)
+
+
+def _merit(cells: list[str]) -> tuple[bool, ...]:
+    """Names are told from a row of units below them, and from a row of groups above."""
+    is_units = all(_UNIT.fullmatch(cell) or is_numeric(cell) for cell in cells)
+    return not is_units, any(map(TIME_NAME.fullmatch, cells)), len(set(filter(None, cells))) == len(cells)
+
+
+def _fitted(cells: list[str], line: str, first: list[str], kinds: list[Kind], sheet: Sheet) -> list[str]:
+    """A row's cells as one name for each column, or none if it is too short or too long for that."""
+    if len(cells) == len(kinds) or (sheet.delimiter and len(cells) > len(kinds)):
+        return cells
+    if len(kinds) == 1:
+        return [" ".join(cells)] if not is_numeric(" ".join(cells)) else []
+    if (
+        len(cells) == len(kinds) - 1
+        and first[0] in ("0", "1")
+        and not any(map(TIME_NAME.fullmatch, cells[:1]))
+    ):
+        # R, and pandas when it prints, leave out the name of the row labels.
+        return ["", *cells]
+    if sheet.delimiter:
+        return []
+    phrases = re.split(r"\s{2,}|\t", line.strip())
+    # A space also parts a date from its time of day, and both have one name.
+    for names in (phrases, cells):
+        padded = list(names)
+        for index, cell in enumerate(first):
+            if index and len(padded) < len(kinds) and re.fullmatch(r"\d\d?:\d.*|[AP]M", cell):
+                padded.insert(index, "")
+        if len(padded) == len(kinds):
+            return padded
+    return []
+
+
+def _numbers_columns(sheet: Sheet, lines: list[str], start: int, cells: list[str]) -> bool:
+    """Whether the first row is the header 0, 1, 2… that pandas gives to columns without names."""
+    numbers = cells[1:] if cells[:1] == [""] else cells
+    if numbers != list(map(str, range(len(numbers)))) or numbers is not cells:
+        return numbers == list(map(str, range(len(numbers))))
+    below = [
+        row[0] for line in lines[start + 1 :] if (row := sheet.split(line)) and kind_of(row[0]) == "number"
+    ]
+    values = parse_numbers(below, "," if "," in "".join(below) else ".")
+    bare = np.array([cell.lstrip("-").isdigit() for cell in below], bool)
+    is_counting = (
+        len(cells) > 1 and len(values) > 1 and np.allclose(np.diff(values[:9], prepend=0), values[0], 0.05, 0)
+    )
+    # pandas writes a whole float as 3.0, where other programs write 3 and would write zero as 0.
+    if is_counting or not below or (bare.any() and (values % 1).any()):
+        return False
+    if not bare.any() and (
+        (values % 1 == 0).any() or (len(values) > 9 and np.abs(values).min() > 3 * np.ptp(values))
+    ):
+        return True
+    raise ValueError(
+        f"row {start + 1}, {lines[start][:40]!r}, could be the header that pandas writes or the first "
+        "sample: set header to yes or no"
+    )
+
+
+def _loose_names(sheet: Sheet, lines: list[str], start: int, kinds: list[Kind]) -> list[list[str]]:
+    """Names in a comment, as NumPy writes them, or spread over two lines above aligned columns."""
+    above = [sheet.comments.get(at + 1, lines[at]).expandtabs() for at in range(max(start - 2, 0), start)]
+    if not above:
+        return []
+    for splitter in (sheet, Sheet("", None, {})):
+        if len(cells := splitter.split(above[-1].strip(" "))) == len(kinds) and not any(
+            map(is_numeric, cells)
+        ):
+            return [cells]
+    spans = [word.span() for word in re.finditer(r"\S+", lines[start].expandtabs())]
+    names: list[list[str]] = [[] for _ in spans]
+    for line in above if len(spans) == len(kinds) > 1 and not sheet.delimiter else ():
+        for word in re.finditer(r"\S+", line) if "  " in line.strip() else ():
+            distances = [max(left - word.end(), word.start() - right) for left, right in spans]
+            names[distances.index(min(distances))].append(word[0])
+    return [list(map(" ".join, names))] if any(names) else []
