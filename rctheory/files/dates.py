@@ -20,7 +20,7 @@ _ZONE = re.compile(r"(?<=[\dM]) ?(?:Z|(?:UTC|GMT)? ?([-+])(\d\d?):?(\d\d)?|(?![A
 _SHORT_YEAR = re.compile(rf"^(\d\d?[-/. ]\w+[-/. ]|{MONTH.pattern}[-/ ])(?=\d\d\b(?![-/,]| \d+\b(?!:)))")
 _SECONDS = {"yearday": 86_400, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 _COMPACT = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
-_MOST_MIXED = 20_000
+_MOST_MIXED, _DAY = 20_000, 86_400 * 10**6
 
 
 def as_times(clock: Clock, order: str | None, notes: list[str]) -> Any:
@@ -32,10 +32,12 @@ def as_times(clock: Clock, order: str | None, notes: list[str]) -> Any:
         return _from_numbers(first)
     if first.cells.dtype.kind in "mM" and "clock" not in list(clock)[1:]:
         times = pd.Index(first.cells)
+        if getattr(times, "tz", None):
+            times = _on_one_clock(times.tz_localize(None), times.tz_convert(None), notes)
     elif re.match(r"\d+:", first.sample[0] if first.sample else ""):
         times = _durations(_joined(clock, "date", "clock", "half"))
         if not times.hasnans and times.max() < pd.Timedelta(days=1):
-            times = pd.to_timedelta(np.unwrap(times.as_unit("us").asi8, period=86_400 * 10**6), "us")
+            times = pd.to_timedelta(np.unwrap(times.as_unit("us").asi8, period=_DAY), "us")
     else:
         times = _from_text(_joined(clock, "date", "clock", "half"), order, notes)
     return _with_parts(times, clock)
@@ -99,11 +101,15 @@ def _from_text(cells: list[str], order: str | None, notes: list[str]) -> Any:
     lengths = np.array([len(zone[0]) if zone else 0 for zone in zones])[codes].tolist()
     local = _local_times([cell[: len(cell) - n] for cell, n in zip(cells, lengths, strict=True)], order)
     east = np.array([int(f"{z[1]}1") * (60 * int(z[2]) + int(z[3] or 0)) if z and z[1] else 0 for z in zones])
-    # Steps of a day or more are taken on the file's own clock.
-    if not east.any() or (local - local.normalize()).nunique() == 1:
+    return _on_one_clock(local, local - east[codes].astype("m8[m]"), notes)
+
+
+def _on_one_clock(local: Any, utc: Any, notes: list[str]) -> Any:
+    """Steps of a day or more are taken on the file's own clock, and shorter ones in UTC."""
+    if local.equals(utc) or np.ptp(local.as_unit("us").asi8 % _DAY) == 0:
         return local
     notes.append("the times have an offset, and are given in UTC")
-    return local - east[codes].astype("m8[m]")
+    return utc
 
 
 def _local_times(cells: list[str], order: str | None) -> Any:

@@ -21,7 +21,7 @@ from rctheory.validation import MAX_SERIES_LENGTH, Array, whole_number
 _ONE_COMMA = re.compile(r"([-+−]?(?:\d{1,3}(?:\.\d{3})+|\d+))(,\d+)?([eE][-+]?\d+)?")
 _NO_SECOND_COLUMN = re.compile(r"[^,]*|[-−]0,.*|.*,0\d.*|.*,\d+[eE].*")
 _SUMMARY = re.compile(r"(?i)(grand )?(totals?|sum|summe|mean|average|median|min|max|count|std)\b")
-_PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d[\d:.]*)?")
+_PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d[\d:.]*(Z|[-+]\d\d:?\d\d)?)?")
 _MOST_FOOTER_LINES = 100
 
 
@@ -235,12 +235,13 @@ def _split_body(sheet: Sheet, body: str, kinds: list[Kind], decimal: str | None)
         frame = read(
             whole_number("the number of cells in a row", width, most=20 * len(kinds) + 100), texts, iso
         )
-    columns = [frame[k] for k in frame]
     return [
-        each.to_numpy()
-        if each.to_numpy().dtype.kind in "iufM"
-        else each.astype(object).fillna("").map(str).to_numpy(object)
-        for each in columns
+        each.array
+        if hasattr(each.dtype, "tz")
+        else each.to_numpy()
+        if each.dtype.kind in "iufM"
+        else np.array(list(map(str, each.to_numpy(object, na_value=""))), object)
+        for _, each in frame.items()
     ]
 
 

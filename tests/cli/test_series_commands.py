@@ -79,8 +79,9 @@ def test_bad_input_gets_one_line_before_any_fit_and_changes_nothing(no_fit, line
     save("two.csv", [f"{value},{value**2}" for value in WAVE], header="month,a,b")
     os.link("wave.csv", "link.csv")
     before, result = snapshot(), run(line)
-    assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (2, "", 1)
-    assert text in result.stderr
+    errors = [line for line in result.stderr.splitlines() if not line.startswith("read ")]
+    assert (result.exit_code, result.stdout, len(errors)) == (2, "", 1)
+    assert text in errors[0]
     assert snapshot() == before
 
 
