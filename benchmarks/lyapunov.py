@@ -1,6 +1,7 @@
 """Lyapunov spectra from equations, beside pynamicalsys.
 
-Both average over the same stretch of time with the same RK4 step, so their statistical errors are equal.
+Both average over the same stretch of time, so their statistical errors are equal. The peer takes RK4 steps of 0.01,
+which are accurate enough, though ours are a quarter of that for Lorenz.
 """
 
 from collections.abc import Iterator
@@ -43,7 +44,7 @@ def peer(system: rc.systems.System, start: np.ndarray, steps: int):
     constants = {"henon": [1.4, 0.3], "ikeda": [0.9], "lorenz": [10, 28, 8 / 3], "rossler": [0.2, 0.2, 5.7]}
     if system.time_step:
         flow = ContinuousDynamicalSystem(model=f"{system.name} system")
-        flow.integrator("rk4", time_step=system.time_step / system.phi.substeps)
+        flow.integrator("rk4", time_step=0.01)
         return partial(flow.lyapunov, start, steps * system.time_step, parameters=constants[system.name])
     own = {"mapping": ikeda, "jacobian": ikeda_jacobian, "system_dimension": 2, "number_of_parameters": 1}
     mapping = DiscreteDynamicalSystem(**(own if system.name == "ikeda" else {"model": "henon map"}))
@@ -52,7 +53,7 @@ def peer(system: rc.systems.System, start: np.ndarray, steps: int):
 
 
 def cases() -> Iterator[Case]:
-    for name, steps in (("henon", 10**6), ("ikeda", 10**6), ("lorenz", 10**5), ("rossler", 40_000)):
+    for name, steps in (("henon", 10**6), ("ikeda", 10**6), ("lorenz", 400_000), ("rossler", 40_000)):
         system = rc.systems.get(name)
         start = system.settled_trajectory(1, rng=0)[0]
         ours, theirs = (

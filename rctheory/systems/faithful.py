@@ -15,7 +15,7 @@ import sympy
 from rctheory.numerics.ball import Ball
 from rctheory.systems.formula import Formula
 from rctheory.systems.manifolds import Box, Space, Sphere, Torus
-from rctheory.systems.tracing import Trace, entries
+from rctheory.systems.tracing import Trace, entries, exact_values
 from rctheory.validation import Array
 
 _SAMPLES = 96
@@ -46,7 +46,7 @@ def compare(traced: Trace, points: Array, *, angles: bool = False, undefined_all
     enclosed = Formula(Torus(points.shape[1]), traced.variables, traced.expressions).jet(Ball(points), 0)[0]
     given = enclosed.mid
     if traced.function is not None:
-        given = np.array([_called(traced.function, point, given.shape[1]) for point in points])
+        given = np.array([_called(traced.function, *each) for each in zip(points, given, strict=True)])
     defined = np.isfinite(given) & np.isfinite(enclosed.rad)
     if not undefined_allowed:
         refuse_undefined(traced, points, np.where(defined, 0, np.nan))
@@ -69,13 +69,17 @@ def refuse_undefined(traced: Trace, points: Array, values: Array) -> None:
         raise _undefined(traced, f"at {_shown(points[np.isfinite(values).all(axis=1).argmin()])}")
 
 
-def _called(function: Callable[..., Any], point: Array, outputs: int) -> list[complex]:
+def _called(function: Callable[..., Any], point: Array, expected: Array) -> list[complex]:
     try:
         with np.errstate(all="ignore"):
-            values = [complex(value) for value in entries(function(*point))]
+            results = entries(function(*point))
+            values: list[Any] = [complex(value) for value in results]
+            symbolic = any(isinstance(value, sympy.Basic) for value in results)
+            if symbolic and not np.allclose(values, expected, rtol=_TOLERANCE, atol=0):
+                values = exact_values(function, point.tolist())
     except (ArithmeticError, ValueError, TypeError):
         values = []
-    return values if len(values) == outputs else [np.nan] * outputs
+    return values if len(values) == len(expected) else [np.nan] * len(expected)
 
 
 def _shown(values: Array, digits: int = 6) -> str:

@@ -143,6 +143,12 @@ def trace(name: str, function: Callable[..., Any], most: int = MAX_COORDINATES) 
     return Trace(name, function, variables, tuple(expressions), frozenset(partial))
 
 
+def exact_values(function: Callable[..., Any], point: Sequence[float]) -> list[float]:
+    """The values of a function that computes with SymPy's exact numbers, which floats would round too early."""
+    result = function(*(_Traced(sympy.Rational(coordinate)) for coordinate in point))
+    return [float(enclose(without_wrapping(_exact(entry)), {})) for entry in entries(result)]
+
+
 def trace_of(name: str, dimension: int, expressions: Sequence[sympy.Expr]) -> Trace:
     """Expressions that stand for themselves, as stored ones do."""
     variables, together = VARIABLES[:dimension], sympy.Tuple(*expressions)

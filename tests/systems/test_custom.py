@@ -62,7 +62,9 @@ def test_longer_periods_are_not_excluded(forward, max_period):
     assert verdict.part("size").basis == "sampled"
 
 
-@pytest.mark.parametrize("forward", [lambda x: x + sympy.pi, lambda x: x + (1 - np.cos(x)) / 4])
+@pytest.mark.parametrize(
+    "forward", [lambda x: x + sympy.pi + sympy.sin(2 * x) ** 2 / 8, lambda x: x + (1 - np.cos(x)) / 4]
+)
 def test_orbits_that_are_not_isolated_or_not_hyperbolic_are_left_open(forward):
     system = rc.systems.from_formula(forward, max_period=2)
     assert (system.census, system.orbits) == ("partial", ())
@@ -72,6 +74,23 @@ def test_orbits_that_are_not_isolated_or_not_hyperbolic_are_left_open(forward):
 def test_the_cat_map_has_the_known_number_of_orbits():
     system = rc.systems.from_formula(lambda x, y: (2 * x + y, x + y), max_period=4)
     assert np.bincount([orbit.period for orbit in system.orbits]).tolist() == [0, 1, 2, 5, 10]
+
+
+@pytest.mark.parametrize(
+    ("forward", "census"),
+    [
+        (lambda x, y: (2 * x + y, x + y), "infinite"),
+        (lambda x, y: (2 * x + y + np.sin(x) / 5 + 1, x + y), "infinite"),
+        (lambda x, y: (y + 1, -x), "infinite"),
+        (lambda x: x + 2 * sympy.pi / 7, "infinite"),
+        # The last three have no periodic orbit or finitely many, though they wind in the same ways.
+        (lambda x, y, z: (2 * x + y, x + y, z + 1), "partial"),
+        (lambda x, y: (y + np.sin(y) / 4, -x), "partial"),
+        (lambda x: x + 2 * np.pi / 7, "partial"),
+    ],
+)
+def test_infinitely_many_orbits_are_claimed_only_with_proof(forward, census):
+    assert rc.systems.from_formula(forward, max_period=0).census == census
 
 
 def test_multipliers_that_may_repeat_are_undecided():

@@ -56,3 +56,35 @@ def test_huge_angles_are_reduced_accurately():
 def test_bad_trigonometric_terms(arguments, message):
     with pytest.raises(ValueError, match=message):
         rc.TrigObservation(*arguments)
+
+
+def test_a_formula_is_periodic_only_where_it_must_be():
+    first, box = rc.FormulaObservation(lambda x, y: x), rc.systems.get("henon").manifold
+    assert first([[7.0, 0.0]])[0] == first.on(box)([[7.0, 0.0]])[0] == 7
+    with pytest.raises(ValueError, match="not periodic"):
+        first.on(rc.systems.Torus(2))
+    with pytest.raises(ValueError, match="takes 2 arguments"):
+        first.on(rc.systems.Sphere())
+    with pytest.raises(ValueError, match="use a FormulaObservation"):
+        rc.TrigObservation([[1, 0]], [1], [0]).on(box)
+
+
+def test_several_outputs_are_their_components_side_by_side():
+    torus = rc.systems.Torus(2)
+    both = rc.FormulaObservation(lambda x, y: (np.cos(x), np.sin(x + y), 2)).on(torus)
+    both, points = rc.systems.observation_from_dict(both.to_dict()).on(torus), torus.sample(4, rng=0)
+    assert (both.outputs, both(points).shape) == (3, (4, 3))
+    for index, part in enumerate(both.components):
+        assert (part.outputs, part.components, part.manifold) == (1, (part,), torus)
+        for whole, own in zip(both.jet(points, 2), part.jet(points, 2), strict=True):
+            np.testing.assert_array_equal(whole[:, index], own)
+
+
+def test_coordinates_by_name():
+    lorenz, henon = (rc.systems.get(name).manifold for name in ("lorenz", "henon"))
+    assert rc.systems.load_observation("Z, x").on(lorenz)([[1, 2, 3]]).tolist() == [[3, 1]]
+    assert rc.systems.load_observation("y").on(henon).to_dict()["dimension"] == 2
+    with pytest.raises(ValueError, match="coordinates x, y"):
+        rc.systems.load_observation("z").on(henon)
+    with pytest.raises(ValueError, match="not 'x\\+y'"):
+        rc.systems.load_observation("x+y")
