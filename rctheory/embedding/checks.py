@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from rctheory.embedding import hunting
-from rctheory.embedding.hunting import Low, Survey
+from rctheory.embedding.hunting import Low
+from rctheory.embedding.survey import Survey
 from rctheory.embedding.whitened import Whitened
+from rctheory.reservoirs import LinearReservoir
 from rctheory.theory.rank import krylov_rank
-from rctheory.theory.reservoir_checks import readable_limit
 from rctheory.theory.synchronization import Synchronization
-from rctheory.theory.truncation import radius_limit
 from rctheory.validation import Array, Seed, instance, whole_number
 from rctheory.verdict import Basis, Outcome, Verdict
 
@@ -21,19 +21,21 @@ MAX_SAMPLES = 100_000
 _SAMPLES = {1: 512, 2: 1296, 3: 2744, 4: 6561}
 # Beyond 2q + 1 coordinates, a few more make a chance crossing rare; the rest only bend the image.
 _SPARE_COORDINATES = 5
+# Spreads of a direction of f: one in which a zero is trusted, a plainly present one, and mere rounding.
+_RESOLVED, _PRESENT, _ABSENT = 1e-6, 1e-4, 1e-14
 
 
 @dataclass(frozen=True)
 class _Property:
     name: str
-    hunt: Callable[[Survey], Low]
+    hunt: Callable[..., Low]
     defect: str
     measure: str
     generic_size: Callable[[int], int]
 
 
-_IMMERSION = _Property("immersion", hunting.lowest_singular_value, "rank drop", "σ_min(Df)", lambda q: 2 * q)
-_INJECTIVITY = _Property(
+_RANK_DROPS = _Property("immersion", hunting.lowest_singular_value, "rank drop", "σ_min(Df)", lambda q: 2 * q)
+_DOUBLE_POINTS = _Property(
     "injectivity", hunting.lowest_stretch, "double point", "‖f(x) − f(y)‖ / dist(x, y)", lambda q: 2 * q + 1
 )
 
@@ -41,8 +43,10 @@ _INJECTIVITY = _Property(
 def check_embedding(f: Synchronization, *, samples: int | None = None, rng: Seed = None) -> Verdict:
     """Hunt for a rank drop of Df and for a double point of f. The verdict is sampled.
 
-    The worst of ``samples`` grid points, and of all their pairs, are refined by least squares. A failure has
-    the refined point or pair as its witness. Margins are in whitened coordinates, where f has unit variance.
+    f is linear or a contracting tanh reservoir, with any number of inputs, on a manifold. The worst of
+    ``samples`` grid points, and of their pairs, are refined by least squares. A failure has the refined point or
+    pair as its witness, and a second evaluation of f confirms it. Margins are in whitened coordinates, where f
+    has unit variance.
 
     >>> import rctheory as rc
     >>> loop = rc.TrigObservation([[2], [1]], [1, 0.1], [0, 0])
@@ -50,65 +54,105 @@ def check_embedding(f: Synchronization, *, samples: int | None = None, rng: Seed
     >>> [(part.name, str(part.outcome)) for part in check_embedding(f, rng=0).parts]
     [('immersion', 'holds'), ('injectivity', 'fails')]
     """
-    parts = _check(f, [_IMMERSION, _INJECTIVITY], samples, rng)
+    parts = _check(f, [_RANK_DROPS, _DOUBLE_POINTS], samples, rng)
     margins = [part.margin for part in parts if part.margin is not None]
     return Verdict.all_of("embedding", parts, margin=min(margins, default=None))
 
 
 def check_immersion(f: Synchronization, *, samples: int | None = None, rng: Seed = None) -> Verdict:
-    """The first half of ``check_embedding``."""
-    return _check(f, [_IMMERSION], samples, rng)[0]
+    """The first half of ``check_embedding``: hunt only for a rank drop of Df.
+
+    >>> import rctheory as rc
+    >>> circle = rc.systems.get("rotation"), rc.TrigObservation([[1]], [1], [0])
+    >>> [str(check_immersion(rc.Synchronization(*circle, rc.LinearReservoir.takens(n))).outcome) for n in (1, 2)]
+    ['fails', 'holds']
+    """
+    return _check(f, [_RANK_DROPS], samples, rng)[0]
 
 
 def _check(
     f: Synchronization, properties: Sequence[_Property], samples: int | None, rng: Seed
 ) -> list[Verdict]:
-    manifold, q = instance("f", f, Synchronization).system.manifold, f.system.dimension
+    instance("f", f, Synchronization).system.require_inverse("a sampled check of f at every point")
+    manifold, q = f.system.manifold, f.system.dimension
     count = _SAMPLES[q] if samples is None else whole_number("samples", samples, least=16, most=MAX_SAMPLES)
-    if f.reservoir.spectral_radius >= (limit := radius_limit(f.system, 1)):
-        advice = f"use a spectral radius below {readable_limit(limit)}"
-        reason = "f is not known to be differentiable"
+    if obstacle := f.obstacle(1):
+        reason, advice = obstacle
         return [Verdict(p.name, Outcome.UNDECIDED, Basis.SAMPLED, reason, advice=advice) for p in properties]
     grid = manifold.grid(count)
     points = manifold.move(grid, np.tile(np.random.default_rng(rng).uniform(-0.1, 0.1, q), (len(grid), 1)))
-    whole = Whitened.from_coefficients(f)
+    whole = Whitened.of(f)
     resolved = len(whole.strengths)
+    lows: dict[str, Low] = {}
+    held: dict[str, Verdict] = {}
     for coordinates in sorted({min(resolved, 2 * q + _SPARE_COORDINATES), resolved}):
-        survey = Survey.of(_at_least(whole.strongest(coordinates), q).spread_over(points), points)
-        verdicts = [_judge(f, prop, prop.hunt(survey), survey) for prop in properties]
-        # If some coordinates of f embed, so does f.
-        if all(verdict.outcome == Outcome.HOLDS for verdict in verdicts):
+        survey = Survey.of(whole.strongest(coordinates).spread_over(points), points)
+        for prop in (prop for prop in properties if prop.name not in held):
+            leads = [lows[prop.name].points] if prop.name in lows else []
+            lows[prop.name] = low = prop.hunt(survey, *leads)
+            # If some coordinates of f have the property, so does f. Rounding AʲC to float64 moves each whitened
+            # coordinate in inverse proportion to its strength.
+            if low.value > 1e-7 + 1e-15 / survey.g.strengths.min(initial=1):
+                reason = f"no {prop.defect} was found; the least whitened {prop.measure} is {low.value:.3g}"
+                held[prop.name] = Verdict(prop.name, Outcome.HOLDS, Basis.SAMPLED, reason, low.value)
+        if len(held) == len(properties):
             break
-    return verdicts
+    return [held[p.name] if p.name in held else _judge_defect(f, p, lows[p.name], whole) for p in properties]
 
 
-def _at_least(g: Whitened, count: int) -> Whitened:
-    """With zero coordinates added, so that a map to fewer than q dimensions has q singular values."""
-    return replace(g, coefficients=np.pad(g.coefficients, [(0, 0), (0, max(0, count - len(g.strengths)))]))
-
-
-def _judge(f: Synchronization, prop: _Property, low: Low, survey: Survey) -> Verdict:
-    strengths, enough = survey.g.strengths, prop.generic_size(f.system.dimension)
+def _judge_defect(f: Synchronization, prop: _Property, low: Low, whole: Whitened) -> Verdict:
     place = " and ".join(_shown(point) for point in low.points)
     witness = {"kind": prop.defect, "points": low.points.tolist()}
 
     def verdict(outcome: Outcome, reason: str, advice: str = "") -> Verdict:
-        found = None if outcome == Outcome.HOLDS else witness
-        return Verdict(prop.name, outcome, Basis.SAMPLED, reason, low.value, found, advice)
+        return Verdict(prop.name, outcome, Basis.SAMPLED, reason, low.value, witness, advice)
 
-    # Rounding AʲC to float64 moves each whitened coordinate in inverse proportion to its strength.
-    if low.value > 1e-7 + 1e-15 / strengths.min(initial=1):
-        reason = f"no {prop.defect} was found; the least whitened {prop.measure} is {low.value:.3g}"
-        return verdict(Outcome.HOLDS, reason)
-    if low.value > hunting.ZERO:
+    if low.value > hunting.ZERO or not _is_confirmed(f, low.points):
         return verdict(
             Outcome.UNDECIDED, f"f is within rounding of a {prop.defect} at {place}", "try prove_embedding"
         )
-    if len(strengths) < enough and len(strengths) < krylov_rank(f.reservoir.A, f.reservoir.C).rank:
-        reason = f"the {len(strengths)} directions of the state that float64 resolves have a {prop.defect} at {place}"
-        return verdict(Outcome.UNDECIDED, reason, "use a better conditioned reservoir, such as a Haar one")
-    advice = f"use a reachable reservoir with N at least {enough}" if len(strengths) < enough else ""
+    enough = prop.generic_size(f.system.dimension)
+    if (seen := _too_few_directions(f, whole, enough)) is not None:
+        reason = f"the {seen} directions of the state that float64 resolves have a {prop.defect} at {place}"
+        advice = (
+            "use a better conditioned reservoir, such as a Haar one, or a system that moves further in a step"
+        )
+        return verdict(Outcome.UNDECIDED, reason, advice)
+    advice = f"use a reachable reservoir with N at least {enough}" if len(whole.strengths) < enough else ""
     return verdict(Outcome.FAILS, f"f has a {prop.defect} at {place}", advice)
+
+
+def _is_confirmed(f: Synchronization, witness: Array) -> bool:
+    """Whether f itself, neither whitened nor shortened, has the defect in every one of its states."""
+    manifold, order = f.system.manifold, int(len(witness) == 1)
+    found = f.derivative(np.vstack([witness, manifold.sample(16, rng=0)]), order)
+    # Divided by this, a state has size 1 at most, and its truncation is below the tolerance.
+    sizes = np.abs(found).max(axis=(0, 2)[: order + 1]) + 1e8 * f.tol
+    if order == 0:
+        return bool(
+            np.abs((found[0] - found[1]) / sizes).max() < 1e-7 * max(manifold.distance(*witness), 0.5)
+        )
+    singular = np.linalg.svd(found[0] / sizes[:, None], compute_uv=False)
+    return len(singular) < manifold.dimension or bool(singular.min() < 1e-7 * np.sqrt(len(sizes)))
+
+
+def _too_few_directions(f: Synchronization, whole: Whitened, enough: int) -> int | None:
+    """How many directions float64 resolves, if they are so few that losing the others could cause a defect."""
+    kept, reservoir = len(whole.strengths), f.reservoir
+    is_linear = isinstance(reservoir, LinearReservoir)
+    if is_linear and kept < min(enough, reservoir.size) and kept < krylov_rank(reservoir.A, reservoir.C).rank:
+        return kept
+    spreads = whole.principal_axes()[0] if kept else np.empty(0)
+    seen = int(np.count_nonzero(spreads > _RESOLVED))
+    if seen >= min(enough, kept):
+        return None
+    # Directions that fade go on fading below rounding. After a sheer drop there are none, unless the system
+    # itself moves by no more than rounding.
+    manifold = f.system.manifold
+    points = manifold.sample(16, rng=0)
+    moves = np.abs(manifold.in_space(f.system.inverse(points)) - manifold.in_space(points)).max(axis=0)
+    is_sheer = not ((spreads > _ABSENT) & (spreads < _PRESENT)).any()
+    return None if is_sheer and moves.min() > 1e-10 else seen
 
 
 def _shown(point: Array) -> str:

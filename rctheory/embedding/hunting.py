@@ -10,17 +10,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rctheory.embedding.survey import CANDIDATES, MOST_STARTS, ROUGH_TOL, Survey
 from rctheory.embedding.whitened import Whitened
-from rctheory.systems.manifolds import Manifold
 from rctheory.validation import Array
 
 ZERO = 1e-9
 """In whitened coordinates, a residual below this is taken for a true zero."""
-_CANDIDATES = 24
 _CLOSEST_PAIR = 1e-3
 _DIFFERENCE_STEP = 1e-6
-# A short series serves until a residual is this small. Most hunts never get there.
-_ROUGH_TOL, _SUSPICIOUS, _FINE_TOL = 1e-4, 3e-2, 1e-15
+# A residual this small is refined with the whole series.
+_SUSPICIOUS, _FINE_TOL = 3e-2, 1e-15
+_DEEP = 2e-2
 
 # For candidates (K, m, d), of m points each: residuals (K, r) and their derivatives (K, r, m·q).
 Problem = Callable[[Whitened, Array], tuple[Array, Array]]
@@ -34,80 +34,26 @@ class Low:
     points: Array
 
 
-@dataclass(frozen=True)
-class Survey:
-    """A whitened map on a grid."""
-
-    g: Whitened
-    points: Array
-    values: Array
-    derivatives: Array
-
-    @classmethod
-    def of(cls, g: Whitened, points: Array) -> Survey:
-        return cls(g, points, *g.shortened(_ROUGH_TOL).jet(points))
-
-    @property
-    def manifold(self) -> Manifold:
-        return self.g.system.manifold
-
-    @property
-    def spacing(self) -> float:
-        return (self.manifold.volume / len(self.points)) ** (1 / self.manifold.dimension)
-
-    def flattest(self) -> tuple[Array, Array]:
-        """Points far from each other where σ_min is lowest, and the direction that is shortened there."""
-        squares, directions = np.linalg.eigh(self.derivatives.swapaxes(1, 2) @ self.derivatives)
-        chosen = self._spread_out(self.points[:, None], squares[:, 0])
-        return self.points[chosen], directions[chosen, :, 0]
-
-    def closest_pairs(self) -> Array:
-        """Pairs far from each other whose images are closest, for their distance on the manifold."""
-        places, values = self.manifold.in_space(self.points), self.values - self.values.mean(axis=0)
-        partners, ratios = np.empty(len(values), int), np.empty(len(values))
-        for start in range(0, len(values), 64):
-            rows = np.arange(start, min(start + 64, len(values)))
-            block = _squared_distances(values, rows) / np.maximum(_squared_distances(places, rows), 1e-12)
-            block[rows - start, rows] = np.inf
-            partners[rows] = block.argmin(axis=1)
-            ratios[rows] = block[rows - start, partners[rows]]
-        pairs = np.sort(np.stack([np.arange(len(values)), partners], axis=1))
-        return self.points[pairs[self._spread_out(self.points[pairs], ratios)]]
-
-    def _spread_out(self, candidates: Array, scores: Array) -> list[int]:
-        """The lowest scores, passing over candidates that would descend into the same dip as a better one."""
-        waiting = np.argsort(scores)[: 40 * _CANDIDATES]
-        chosen: list[int] = []
-        while len(waiting) and len(chosen) < _CANDIDATES:
-            chosen.append(waiting[0])
-            gaps = self.manifold.distance(candidates[waiting], candidates[waiting[0]]).max(axis=1)
-            waiting = waiting[gaps > 2.2 * self.spacing]
-        return chosen
-
-
-def _squared_distances(vectors: Array, rows: np.ndarray) -> Array:
-    squares = np.einsum("pa,pa->p", vectors, vectors)
-    distances = -2 * vectors[rows] @ vectors.T
-    distances += squares
-    distances += squares[rows, None]
-    return distances
-
-
-def lowest_singular_value(survey: Survey) -> Low:
+def lowest_singular_value(survey: Survey, *leads: Array) -> Low:
     """The least σ_min(Dg) found. Periodic points are always tried, since that is where theory expects trouble."""
-    periodic = [orbit.point for orbit in survey.g.system.orbits[:_CANDIDATES]]
-    return _hunt(_flatness, survey.g, np.array([*periodic, *survey.flattest()[0]])[:, None])
+    periodic = [orbit.point for orbit in survey.g.system.orbits[:CANDIDATES]]
+    lowest = np.vstack([*leads, *periodic, survey.flattest[0]])[:, None]
+    return _hunt(
+        _flatness, survey.g, lowest, survey.steepest_dips(), MOST_STARTS[survey.manifold.dimension] // 32
+    )
 
 
-def lowest_stretch(survey: Survey) -> Low:
-    """The least ‖g(x) − g(y)‖ / dist(x, y) found."""
+def lowest_stretch(survey: Survey, *leads: Array) -> Low:
+    """The least ‖g(x) − g(y)‖ / dist(x, y) found. ``leads`` are more pairs to start from."""
     # A loop too small for the grid straddles a point where the map nearly stalls.
-    centres, directions = (part[:6] for part in survey.flattest())
+    centres, directions = (part[:6] for part in survey.flattest)
     loops = [
         np.stack([survey.manifold.move(centres, sign * reach * directions) for sign in (1, -1)], axis=1)
         for reach in (survey.spacing / 4, survey.spacing)
     ]
-    return _hunt(_closeness, survey.g, np.concatenate([survey.closest_pairs(), *loops]))
+    closest, meeting = survey.closest_pairs()
+    lowest = np.array([*leads, *closest, *np.vstack(loops)])
+    return _hunt(_closeness, survey.g, lowest, meeting, MOST_STARTS[survey.manifold.dimension] // 12)
 
 
 def _flatness(g: Whitened, candidates: Array) -> tuple[Array, Array]:
@@ -142,10 +88,18 @@ def _closeness(g: Whitened, pairs: Array) -> tuple[Array, Array]:
     return np.where((distances < _CLOSEST_PAIR)[:, None], np.inf, residuals), slopes
 
 
-def _hunt(problem: Problem, g: Whitened, candidates: Array) -> Low:
-    candidates, sizes = _descend(problem, g.shortened(_ROUGH_TOL), candidates, 12)
+def _hunt(problem: Problem, g: Whitened, lowest: Array, crowd: Array, first: int) -> Low:
+    """From the ``lowest`` and the ``first`` of a crowd. A map with one deep dip has more, so then from the rest."""
+    low = _refine(problem, g, np.concatenate([lowest, crowd[:first]]))
+    if ZERO < low.value < _DEEP and len(crowd) > first:
+        return min(low, _refine(problem, g, crowd[first:]), key=lambda each: each.value)
+    return low
+
+
+def _refine(problem: Problem, g: Whitened, candidates: Array) -> Low:
+    candidates, sizes = _descend(problem, g.shortened(ROUGH_TOL), candidates, 12)
     if sizes.min() < _SUSPICIOUS:
-        candidates, sizes = _descend(problem, g.shortened(_FINE_TOL), candidates[np.argsort(sizes)[:8]], 80)
+        candidates, sizes = _descend(problem, g.shortened(_FINE_TOL), candidates[np.argsort(sizes)[:12]], 80)
     return Low(float(sizes.min()), candidates[sizes.argmin()])
 
 
@@ -165,6 +119,9 @@ def _descend(problem: Problem, g: Whitened, candidates: Array, steps: int) -> tu
         promised = np.linalg.norm(residuals[live] + (slopes[live] @ moves[:, :, None])[:, :, 0], axis=1)
         # A candidate rests once even a bold step is not expected to gain much.
         hopeful = ((promised < 0.99 * sizes[live]) | (damping[live] > 1e-3)) & (damping[live] < 1e3)
+        # Of a crowd, only the most promising go on, and the lowest.
+        ranks = np.minimum(promised.argsort().argsort(), 4 * sizes[live].argsort().argsort())
+        hopeful &= ranks < max(CANDIDATES, 0.6 * len(live))
         live, moves = live[hopeful], moves[hopeful].clip(-0.5, 0.5)
         if not len(live):
             break

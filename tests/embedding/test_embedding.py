@@ -4,7 +4,8 @@ from scipy.spatial.distance import pdist
 
 import rctheory as rc
 from rctheory.embedding import hunting
-from rctheory.embedding.whitened import Whitened
+from rctheory.embedding.survey import Survey
+from rctheory.embedding.whitened import Filters, Whitened
 
 LOOP = rc.TrigObservation([[2], [1]], [1, 0.1], [0, 0])
 
@@ -77,8 +78,8 @@ def test_margins_of_a_round_circle():
 def test_margins_are_no_larger_than_a_much_finer_grid_finds(name):
     f = random_map(name, 2 * rc.systems.get(name).dimension + 1, seed=3)
     manifold = f.system.manifold
-    g = Whitened.from_coefficients(f).spread_over(manifold.grid(1000))
-    survey, points = hunting.Survey.of(g, manifold.grid(300)), manifold.grid(4000)
+    g = Whitened.of(f).spread_over(manifold.grid(1000))
+    survey, points = Survey.of(g, manifold.grid(300)), manifold.grid(4000)
     values, derivatives = g.jet(points)
     assert (
         0
@@ -100,8 +101,8 @@ def test_a_loop_far_smaller_than_the_grid_is_found():
             np.vstack([delays.real, delays.imag]), np.array([[*curve, 0, 0], [0, 0, *-curve]]).T
         )
         omega = rc.TrigObservation([[1], [2]], [1, 1], [0, 0])
-        g = Whitened(rc.systems.get("rotation"), omega, rows, 1.0, np.ones(2))
-        low = hunting.lowest_stretch(hunting.Survey.of(g, g.system.manifold.grid(128)))
+        g = Filters(rc.systems.get("rotation"), np.ones(2), (omega,), rows[None], 1.0)
+        low = hunting.lowest_stretch(Survey.of(g, g.system.manifold.grid(128)))
         assert ("fails" if low.value < hunting.ZERO else "holds") == expected
 
 
@@ -193,10 +194,10 @@ def test_bad_arguments():
 def test_the_closest_pair_on_the_grid_comes_first():
     f = random_map("quarter-turn", 5)
     points = f.system.manifold.sample(300, rng=0)
-    survey = hunting.Survey.of(Whitened.from_coefficients(f), points)
+    survey = Survey.of(Whitened.of(f), points)
     ratios = pdist(survey.values) / pdist(f.system.manifold.in_space(points))
     pair = [side[ratios.argmin()] for side in np.triu_indices(len(points), 1)]
-    np.testing.assert_array_equal(survey.closest_pairs()[0], points[pair])
+    np.testing.assert_array_equal(survey.closest_pairs()[0][0], points[pair])
 
 
 @pytest.mark.parametrize("check", [rc.check_embedding, rc.check_immersion])
@@ -221,17 +222,68 @@ def test_the_reason_names_the_witness():
 
 def test_a_faint_state_is_a_direction_like_any_other():
     reservoir = rc.LinearReservoir(np.diag([0.4, -0.3, 0.1]), [1, 1e-20, 1e-40])
-    assert Whitened.from_coefficients(on_rotation(LOOP, reservoir)).coefficients.shape[1] == 3
+    assert Whitened.of(on_rotation(LOOP, reservoir)).coefficients.shape[2] == 3
 
 
 def test_whitened_filters_are_orthonormal():
-    g = Whitened.from_coefficients(random_map("north-south", 4))
-    filters = g.coefficients / g.rate ** np.arange(len(g.coefficients))[:, None]
+    g = Whitened.of(random_map("north-south", 4))
+    filters = g.coefficients[0] / g.rate ** np.arange(g.coefficients.shape[1])[:, None]
     gram = filters.T @ filters
     np.testing.assert_allclose(gram / gram[0, 0], np.eye(4), atol=1e-9)
     assert g.strengths[0] == 1
 
 
 def test_shortening_drops_only_the_faint_end():
-    g = Whitened.from_coefficients(on_rotation(LOOP, rc.LinearReservoir([[0.5]], [1])))
-    assert 19 <= len(g.shortened(1e-6).coefficients) <= 23 < len(g.coefficients)
+    g = Whitened.of(on_rotation(LOOP, rc.LinearReservoir([[0.5]], [1])))
+    assert 19 <= g.shortened(1e-6).coefficients.shape[1] <= 23 < g.coefficients.shape[1]
+
+
+@pytest.mark.parametrize("step", [1e-3, 1e-4, 1e-6, 1e-9, 1e-15])
+def test_what_float64_cannot_resolve_is_no_failure(step):
+    """Five delays of cos x + cos y are an invertible image of the flat torus, at any step."""
+    flat = rc.TrigObservation(np.eye(2), [1, 1], [0, 0])
+    f = rc.Synchronization(rc.systems.get("translation-2", alpha=step), flat, rc.LinearReservoir.takens(5))
+    assert "fails" not in outcomes(f)
+
+
+def test_a_witness_that_f_does_not_confirm_is_no_failure(monkeypatch):
+    monkeypatch.setattr(
+        hunting, "_hunt", lambda problem, g, candidates, *more: hunting.Low(0.0, candidates[0])
+    )
+    assert outcomes(on_rotation(LOOP, rc.LinearReservoir.takens(4))) == ["undecided", "undecided"]
+
+
+def test_several_inputs():
+    """With no memory the state is the pair of inputs: a circle, or a figure of eight."""
+    reservoir = rc.LinearReservoir(np.zeros((2, 2)), np.eye(2), bias=1)
+    circle = rc.FormulaObservation(lambda x: (np.cos(x), 1e-9 * np.sin(x)))
+    assert outcomes(on_rotation(circle, reservoir)) == ["holds", "holds"]
+    f = on_rotation(rc.FormulaObservation(lambda x: (np.cos(x), np.sin(2 * x))), reservoir)
+    verdict = rc.check_embedding(f, rng=0).part("injectivity")
+    assert_true_double_point(f, verdict)
+    np.testing.assert_allclose(np.abs(verdict.witness["points"]), np.pi / 2)
+
+
+def test_a_contracting_tanh_reservoir():
+    reservoir = rc.TanhReservoir.random(20, spectral_radius=0.3, bias_scale=0.3, rng=0)
+    assert outcomes(on_rotation(LOOP, reservoir)) == ["holds", "holds"]
+    f = on_rotation(rc.TrigObservation([[2]], [1], [0]), reservoir)
+    immersion, injectivity = rc.check_embedding(f, rng=0).parts
+    assert immersion.outcome == "holds"
+    assert_true_double_point(f, injectivity)
+    assert outcomes(on_rotation(LOOP, rc.TanhReservoir([[0.5]], [1.0]))) == ["fails", "fails"]
+    assert outcomes(on_rotation(LOOP, rc.TanhReservoir([[2.0]], [1.0]))) == ["undecided", "undecided"]
+
+
+def test_a_system_in_a_box_is_sent_to_check_synchronization():
+    x = rc.FormulaObservation(lambda x, y: x)
+    with pytest.raises(ValueError, match="check_synchronization"):
+        rc.check_embedding(rc.Synchronization(rc.systems.get("henon"), x, rc.LinearReservoir.takens(3)))
+
+
+def test_the_gate_does_not_trust_float_eigenvalues():
+    """The exact companion matrix of (z − 3/4)²⁰. LAPACK puts its spectral radius above 1."""
+    A = np.eye(20, k=-1)
+    A[0] = -np.poly([0.75] * 20)[1:]
+    verdict = rc.check_immersion(on_rotation(LOOP, rc.LinearReservoir(A, np.eye(20)[0])), samples=32, rng=0)
+    assert verdict.margin is not None
