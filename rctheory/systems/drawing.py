@@ -65,7 +65,7 @@ def random_recipe(dimension: int, *, rng: Seed = None, max_lcm: int = MAX_LCM, m
 
 
 def _pick(generator: np.random.Generator, choices: Sequence[T]) -> T:
-    return choices[generator.integers(len(choices))]
+    return choices[int(generator.integers(len(choices)))]
 
 
 @lru_cache

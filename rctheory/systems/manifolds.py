@@ -170,7 +170,9 @@ class Box:
         if ends.ndim != 2 or ends.shape[1] != 2 or not len(ends):
             raise ValueError(f"region must be one (lower, upper) pair for each coordinate, not {ends.shape}")
         if (ends[:, 0] >= ends[:, 1]).any() or np.abs(ends).max() > 1e100:
-            raise ValueError(f"region must have each lower end below its upper end, within ±1e100: {region}")
+            raise ValueError(
+                f"region must have each lower end below its upper end, within ±1e100: {ends.tolist()}"
+            )
         object.__setattr__(self, "region", tuple(map(tuple, ends.tolist())))
 
     def __str__(self) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from flint import acb_mat, arb
@@ -127,7 +128,7 @@ def periodic_orbit(point: Array, period: int, derivative: Ball, steps: Ball | No
         forward = sorted(matrix.eig(nonstop=True), key=lambda value: abs(complex(value)))
         values = [1 / value for value in forward]
         if steps is not None:
-            closer = math.prod(forward[1:]) / math.prod(_exact(step).det() for step in steps)
+            closer: Any = math.prod(forward[1:]) / math.prod(_exact(step).det() for step in steps)
             values[0] = closer if closer.rad() < values[0].rad() or not values[0].is_finite() else values[0]
         distinct = all(value.is_finite() for value in values) and not any(
             first.overlaps(second) for first, second in combinations(values, 2)

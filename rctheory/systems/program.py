@@ -9,7 +9,7 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from itertools import product
-from typing import Any
+from typing import Any, TypeAlias
 
 import sympy
 from flint import arb
@@ -27,7 +27,7 @@ FUNCTIONS = {
 }
 _NAMES = {function: name for name, function in FUNCTIONS.items()}
 _Step = tuple[str, int, int]
-Frame = sympy.ImmutableMatrix | tuple[sympy.Expr, ...] | None
+Frame: TypeAlias = sympy.ImmutableMatrix | tuple[sympy.Expr, ...] | None
 _PRECISIONS = (160, 640, 2560)
 
 

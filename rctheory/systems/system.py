@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from rctheory.systems.flows import RungeKutta
 from rctheory.systems.formula import Formula, ForwardMap, SmoothMap
 from rctheory.systems.growth import Growth
-from rctheory.systems.manifolds import Box, Space
+from rctheory.systems.manifolds import Box, Manifold, Space
 from rctheory.systems.tracing import VARIABLES
 from rctheory.validation import MAX_SERIES_LENGTH, Array, Seed, T, whole_number
 
@@ -93,13 +93,14 @@ class System:
         letter, known = ("φ", self.phi) if isinstance(self.phi, Formula) else ("ψ", self.psi)
         return f"{letter}({', '.join(map(str, VARIABLES[: self.manifold.coordinates]))}) = {known}"
 
-    def require_inverse(self, purpose: str) -> None:
-        """Refuse a system in a box, for work that follows orbits backwards."""
-        if self.psi is None:
+    def require_inverse(self, purpose: str) -> Manifold:
+        """The manifold, for work that follows orbits backwards. A system in a box is refused."""
+        if isinstance(self.manifold, Box):
             raise ValueError(
                 f"{purpose} needs an invertible map of a compact manifold, but {self.name} is in a box and runs "
                 "only forwards; use check_synchronization, or prove_resolution for a proof"
             )
+        return self.manifold
 
     @property
     def dimension(self) -> int:

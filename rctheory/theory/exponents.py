@@ -19,7 +19,7 @@ MAX_STEPS = 10**10
 _BATCHES, _FEWEST_STEPS, _MOST_JOINED = 32, 100, 5
 _STEPS_IN_A_BOX, _STEPS_ON_A_MANIFOLD, _MOST_SUBSTEPS = 10**6, 2 * 10**5, 4 * 10**6
 # The entries of the Jacobians held at once, which then stay in the processor's cache.
-_CHUNK_ENTRIES = 2**16
+_CHUNK_ENTRIES = 2**15
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +106,15 @@ def stretch_logs(jacobians: Array, basis: Array) -> Array:
 
     The result is the logarithm of how much each row stretched, away from the rows before it.
     """
-    count, size = basis.shape
+    # A size that the compiler can see unrolls the loops, which halves the time in the plane.
+    return (
+        _stretch(jacobians, basis, 2) if basis.shape[1] == 2 else _stretch(jacobians, basis, basis.shape[1])
+    )
+
+
+@kernel(inline="always")
+def _stretch(jacobians: Array, basis: Array, size: int) -> Array:
+    count = len(basis)
     logs, products, image = np.zeros(count), np.ones(count), np.empty(size)
     for step in range(len(jacobians)):
         for row in range(count):
@@ -117,9 +125,9 @@ def stretch_logs(jacobians: Array, basis: Array) -> Array:
                     total += jacobians[step, i, j] * basis[row, j]
                 image[i] = total
                 before += total * total
-            square = _remove_earlier(image, basis, row) if row else before
+            square = _remove_earlier(image, basis, row, size) if row else before
             if square < 1e-8 * before:
-                square = _remove_earlier(image, basis, row)
+                square = _remove_earlier(image, basis, row, size)
             if square <= 1e-30 * before:
                 logs[row], square = -np.inf, _fresh_direction(image, basis, row)
             length = math.sqrt(square)
@@ -133,16 +141,16 @@ def stretch_logs(jacobians: Array, basis: Array) -> Array:
 
 
 @kernel(inline="always", error_model="numpy")
-def _remove_earlier(vector: Array, basis: Array, rows: int) -> float:
+def _remove_earlier(vector: Array, basis: Array, rows: int, size: int) -> float:
     """Make ``vector`` orthogonal to the first rows, and return its squared length."""
     for row in range(rows):
         overlap = 0.0
-        for i in range(len(vector)):
+        for i in range(size):
             overlap += vector[i] * basis[row, i]
-        for i in range(len(vector)):
+        for i in range(size):
             vector[i] -= overlap * basis[row, i]
     square = 0.0
-    for i in range(len(vector)):
+    for i in range(size):
         square += vector[i] * vector[i]
     return square
 
@@ -154,7 +162,7 @@ def _fresh_direction(vector: Array, basis: Array, rows: int) -> float:
     for attempt in range(1, 100):
         for i in range(len(vector)):
             vector[i] = math.sin(attempt * (i + 1.0) ** 2)
-        square = _remove_earlier(vector, basis, rows)
+        square = _remove_earlier(vector, basis, rows, len(vector))
         if square > 0.01:
             break
     return square
