@@ -9,8 +9,10 @@ from scipy.spatial import KDTree
 from rctheory.campaign.evidence import Effort, Evidence, Figure, Panel, Table
 from rctheory.campaign.study import Study
 from rctheory.claims.experiments.common import at_most, curve, lorenz_run
+from rctheory.forecast.closed_loop import closed_loop
 from rctheory.reservoirs.linear import LinearReservoir
 from rctheory.systems.attractors import LORENZ_EXPONENT
+from rctheory.theory.exponents import stretch_logs
 from rctheory.validation import Array
 from rctheory.verdict import Verdict
 
@@ -112,27 +114,21 @@ def learn(step: float, effort: Effort, rng: np.random.Generator, observed: int =
 
 
 def _free_runs(reservoir: LinearReservoir, readout: Any, states: Array, steps: int) -> tuple[Array, float]:
-    """The learned (x, y, z) along runs of the learned map, and its mean log growth in a step.
+    """The learned (x, y, z) along runs of the learned map, and its largest exponent; NaN if a run escapes."""
+    settling = steps // 20
 
-    Each run has a companion that is pulled back to a fixed small distance after every step.
-    The growth is NaN if a run escapes.
-    """
-    runs, separation, settling = len(states), 1e-5, steps // 20
-    pairs = np.vstack([states, states + separation * reservoir.C])
-    points, growth = np.zeros((settling + steps, runs, 3)), np.full(settling + steps, np.nan)
-    observed = np.zeros(runs)
-    for time in range(settling + steps):
-        outputs = readout.predict(pairs)
-        if np.abs(outputs).max() > _ESCAPED:
-            break
-        points[time, :, 0], points[time, :, 1:] = observed, outputs[:runs, 1:]
-        observed = outputs[:runs, 0]
-        pairs = pairs @ reservoir.A.T + outputs[:, :1] * reservoir.C
-        offsets = pairs[runs:] - pairs[:runs]
-        stretch = np.linalg.norm(offsets, axis=1, keepdims=True) / separation
-        pairs[runs:] = pairs[:runs] + offsets / stretch
-        growth[time] = np.log(stretch).mean()
-    return points[settling:], float(growth[settling:].mean())
+    def next_input(rows: Array) -> Array:
+        return readout.predict(rows)[:, :1].clip(-_ESCAPED, _ESCAPED)
+
+    outputs, visited = closed_loop(reservoir, next_input, states, settling + steps + 1, record=True)
+    points, growth = np.empty((steps, len(states), 3)), 0.0
+    for index, (observed, run) in enumerate(zip(outputs, visited[:, 1:], strict=True)):
+        points[:, index] = np.c_[observed[:-1], readout.predict(run)[:, 1:]][settling:]
+        jacobians = reservoir.A + reservoir.input_matrix @ readout.jacobian(run)[:, :1]
+        direction = np.eye(1, reservoir.size)
+        stretch_logs(jacobians[:settling], direction)
+        growth += stretch_logs(jacobians[settling:], direction)[0] / (steps * len(states))
+    return points, growth if np.abs(outputs).max() < _ESCAPED else np.nan
 
 
 def _figure(result: Learned) -> Figure:
