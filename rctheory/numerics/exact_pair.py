@@ -18,6 +18,8 @@ from rctheory.validation import Array
 
 # Up to this size one prime takes a dense matrix under a second, in one compiled call.
 _ONE_CALL_SIZE = 2000
+_ALWAYS_DENSE = 200
+# Primes taken at once by a sparse product.
 _LANES = 32
 
 
@@ -27,13 +29,15 @@ def lower_bound(A: Any, C: Array, prime: int = 0) -> int:
     if added:
         A, C = _with_one_input(A, C, prime)
     size = len(C)
-    if size > 200 and _is_sparse(size, A.nnz if sparse.issparse(A) else np.count_nonzero(A)):
+    if size > _ALWAYS_DENSE and _is_sparse(size, A.nnz if sparse.issparse(A) else np.count_nonzero(A)):
         A, prime = sparse.csr_array(A), prime or next(modular.wide_primes())
         multiply = wiedemann.sparse_product(A.indptr, A.indices, _lanes(A.data, [prime]), [prime])
     else:
         A = A if isinstance(A, np.ndarray) else A.toarray()
-        if size <= _ONE_CALL_SIZE or prime:
-            return max(modular.degree(A, C, prime or modular.narrow_prime(size)) - added, 0)
+        if prime:
+            return max(int(modular.recurrences(A[None], C.T, prime).degrees[0]) - added, 0)
+        if size <= _ONE_CALL_SIZE:
+            return max(modular.narrow_degree(A, C) - added, 0)
         multiply = modular.dense_product(A, prime := modular.narrow_prime(size))
     (polynomial,) = wiedemann.recurrences(multiply, _lanes(C[:, 0], [prime]), [prime], 2 * size)
     return max(len(polynomial) - 1 - added, 0)
@@ -58,7 +62,7 @@ def settle(A: Entries, C: Exact, rank: int) -> int:
     with progress_bar(desc="exact rank", unit="prime") as bar:
         if C.shape[1] > 1:
             return _settle_several(A, C, rank, ceiling, bar)
-        is_sparse = A.size > 200 and _is_sparse(A.size, len(A.rows) / 2)
+        is_sparse = A.size > _ALWAYS_DENSE and _is_sparse(A.size, len(A.rows) / 2)
         return (_settle_sparse if is_sparse else _settle_dense)(A, C[:, 0], rank, ceiling, bar)
 
 
@@ -101,7 +105,7 @@ def _independent_columns(C: Exact) -> Exact:
 
 def _lower_bound_at(A: Entries, C: Exact, prime: int) -> int:
     values = reducer(A.values)(prime)
-    return lower_bound(A.csr(values) if A.size > 200 else A.dense(values), reducer(C)(prime), prime)
+    return lower_bound(A.csr(values) if A.size > _ALWAYS_DENSE else A.dense(values), reducer(C)(prime), prime)
 
 
 def _as_reduced(A: Entries, C: Exact) -> tuple[Entries, Exact]:

@@ -51,6 +51,7 @@ def _prime_below(limit: int) -> int:
     return next(odd for odd in range(limit - 1 - limit % 2, 2, -2) if _is_prime(odd))
 
 
+@cache
 def narrow_prime(size: int) -> int:
     """The prime to try first: its residues fit 16 bits, and a sum of ``size + 1`` products fits 32.
 
@@ -76,8 +77,7 @@ def recurrences(A: Array, C: Array, prime: int, *, terms: int = 1) -> Recurrence
     """
     count, size = C.shape
     narrow, wide = (np.int16, np.int32) if prime < _NARROW_LIMIT else (np.int32, np.int64)
-    # Rows padded with zeros to whole vector registers leave no slow remainder loop.
-    width = size + -size % 16
+    width = _width(size)
     found = Recurrences(
         np.empty(count, np.int64),
         np.empty(count, np.bool_),
@@ -88,9 +88,10 @@ def recurrences(A: Array, C: Array, prime: int, *, terms: int = 1) -> Recurrence
     return found
 
 
-def degree(A: Array, C: Array, prime: int) -> int:
-    """The degree of the recurrence of one pair."""
-    return int(recurrences(A[None], C.reshape(1, -1), prime).degrees[0])
+def narrow_degree(A: Array, C: Array) -> int:
+    """The degree for one pair modulo the narrow prime, with as little Python as can be around the kernel."""
+    prime = narrow_prime(len(C))
+    return _narrow_degree(_plain(A), _plain(C), prime, _powers_of_two(prime), _width(len(C)))
 
 
 def residues(values: Array, prime: int) -> Integers:
@@ -107,7 +108,7 @@ def residues(values: Array, prime: int) -> Integers:
 def dense_product(A: Array, prime: int) -> Callable[[Any], Any]:
     """The product of A with a column of residues, modulo a prime no larger than `narrow_prime`."""
     size = len(A)
-    matrix = np.zeros((size + -size % 4, size + -size % 16), np.int16)
+    matrix = np.zeros((size + -size % 4, _width(size)), np.int16)
     for row, entries in zip(matrix, A, strict=False):
         row[:size] = residues(entries, prime)
     vectors, sums = np.zeros((2, matrix.shape[1]), np.int16), np.zeros(matrix.shape[1], np.int32)
@@ -132,11 +133,18 @@ def shortest_recurrence(sequence: Integers, prime: int) -> NDArray[np.int32]:
     return current[: _berlekamp_massey(backwards, previous, current, prime) + 1]
 
 
+def _width(size: int) -> int:
+    """Rows padded with zeros to whole passes of the vector loop leave no slow remainder."""
+    return size + -size % (16 if size <= 80 else 64)
+
+
 def _bits(values: Array) -> Integers:
-    # Numba would compile a second time for a writable array.
-    bits = np.ascontiguousarray(values).view(np.int64)
-    bits.flags.writeable = False
-    return bits
+    return _plain(values).view(np.int64)
+
+
+def _plain(values: Array) -> Array:
+    # Numba would compile a second time for an array that is read-only or has gaps.
+    return values if values.flags.carray else values.copy()
 
 
 @lru_cache(maxsize=256)
@@ -295,6 +303,16 @@ def _recurrences(
         degrees[pair], closed[pair] = _shortest_recurrence(
             matrix, vectors, probe, polynomials[pair], work, prime, sums
         )
+
+
+@kernel()
+def _narrow_degree(A: Array, C: Array, prime: int, powers: Integers, width: int) -> int:
+    size = len(C)
+    pair = A.view(np.int64).reshape(1, size, size), C.view(np.int64).reshape(1, size)
+    degrees, closed, sums = np.empty(1, np.int64), np.empty(1, np.bool_), np.zeros(width, np.int32)
+    polynomials, vectors = np.zeros((1, size + 1), np.int16), np.zeros((size + 3, width), np.int16)
+    _recurrences(pair[0], pair[1], np.int64(1), prime, powers, sums, degrees, closed, polynomials, vectors)
+    return degrees[0]
 
 
 @_inner

@@ -27,6 +27,9 @@ def exact_array(name: str, value: Any) -> Exact:
     >>> exact_array("A", [1, 0.5]), exact_array("A", [2**53 + 1, 0.5])
     (array([1. , 0.5]), array([Fraction(9007199254740993, 1), Fraction(1, 2)], dtype=object))
     """
+    # The usual case, at a fraction of the cost. An overflow only takes the long way.
+    if type(value) is np.ndarray and value.dtype == np.float64 and math.isfinite(np.vdot(value, value)):
+        return value
     if not isinstance(value, np.ndarray):
         # As objects, because NumPy rounds the integers of a list that also holds floats.
         value = value.toarray() if sparse.issparse(value) else np.array(value, dtype=object)

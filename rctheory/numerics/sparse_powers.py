@@ -19,7 +19,7 @@ from rctheory.validation import Array
 _WIDTH = 32
 _MOST_POWERS = 2000
 # Multiplications: so many are spent on tighter bounds in any case, and no more than the second on a decision.
-_CHEAP_WORK, _MOST_WORK = 5e8, 1e11
+_CHEAP_WORK, _MOST_WORK = 5e8, 7e10
 
 
 def sparse_power_bounds(A: Any, error: Any, limits: Sequence[float]) -> tuple[float, float]:

@@ -5,23 +5,25 @@ A law is *regular* when it has no atoms; it need not have a density. Proposition
 
 from __future__ import annotations
 
+import hashlib
 import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
+from rctheory.reservoirs import distributions
 from rctheory.validation import Array, Seed, positive_number, real_array
 
 Shape = tuple[int, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Law:
     """A way to draw mutually independent entries.
 
@@ -34,12 +36,33 @@ class Law:
 
     name: str
     regular: bool
-    draw: Callable[[Generator, Shape], ArrayLike] = field(repr=False, compare=False)
+    draw: Callable[[Generator, Shape], ArrayLike] = field(repr=False)
 
     def sample(self, rng: Seed, shape: int | Shape) -> Array:
         """A float64 array of this shape."""
         shape = tuple(np.atleast_1d(shape).tolist())
         return np.asarray(self.draw(np.random.default_rng(rng), shape), dtype=np.float64)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Tells apart laws that share a name, by their parameters and their draws. It is the same in every run.
+
+        >>> sparse(0.1).fingerprint == sparse(0.1).fingerprint != sparse(0.1000001).fingerprint
+        True
+        """
+        with np.errstate(all="ignore"):
+            # Single precision hides the last bits, which differ between processors.
+            draws = self.sample(0, (16, 4, 4)).astype(np.float32).tolist()
+        return hashlib.sha256(repr([self.name, _parameters(self.draw), draws]).encode()).hexdigest()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Law) and (self.regular, self.fingerprint) == (
+            other.regular,
+            other.fingerprint,
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
     def __str__(self) -> str:
         return self.name
@@ -107,6 +130,24 @@ def sparse(density: float = 0.1, law: Any = "normal") -> Law:
     return Law(name, law.regular and density == 1, partial(_draw_sparse, density, law))
 
 
+def _parameters(value: Any, depth: int = 0) -> Any:
+    """The numbers inside a law's ``draw``, such as the table of a SciPy distribution, as plain data."""
+    if isinstance(value, Law):
+        return value.fingerprint
+    if isinstance(value, np.ndarray | np.number | int | float):
+        return np.asarray(value).tolist()
+    if isinstance(value, partial):
+        return _parameters([value.args, value.keywords], depth)
+    if isinstance(value, list | tuple):
+        return [_parameters(item, depth) for item in value]
+    if isinstance(value, dict):
+        return [(key, _parameters(value[key], depth)) for key in sorted(value, key=str)]
+    if hasattr(value, "rvs") and depth < 2:
+        # A frozen distribution holds its family, and that holds the table.
+        return _parameters(getattr(value, "__dict__", {}), depth + 1)
+    return None
+
+
 def _laws(laws: Iterable[Any]) -> tuple[Law, ...]:
     parts = () if isinstance(laws, str) or not isinstance(laws, Iterable) else tuple(map(as_law, laws))
     if not parts:
@@ -169,31 +210,17 @@ def _draw_sparse(density: float, law: Law, rng: Generator, shape: Shape) -> Arra
     return entries
 
 
-def _draw_scipy(distribution: Any, rng: Generator, shape: Shape) -> Array:
-    if hasattr(distribution, "rvs"):
-        return distribution.rvs(size=shape, random_state=rng)
-    return distribution.sample(shape, rng=rng)
-
-
 def _from_scipy(distribution: Any, name: str | None = None) -> Law:
-    family = getattr(distribution, "dist", distribution)
-    if name is None and hasattr(distribution, "rvs"):
-        words = [*map(str, getattr(distribution, "args", ()))]
-        words += [f"{key}={value}" for key, value in getattr(distribution, "kwds", {}).items()]
-        name = f"{getattr(family, 'name', type(family).__name__)}({', '.join(words)})"
-    name = name or " ".join(str(distribution).split())
+    name = name or distributions.name_of(distribution)
     try:
         with np.errstate(all="ignore"):
-            probe = _draw_scipy(distribution, np.random.default_rng(0), (2, 3))
+            probe = distributions.draw(distribution, np.random.default_rng(0), (2, 3))
             if np.shape(probe) != (2, 3) or np.isnan(probe).any():
                 raise ValueError("it does not give one number for each entry")
-            # Continuous laws of the newer interface have a mass function too, which is zero.
-            atoms = hasattr(family, "pmf") and bool(np.any(distribution.pmf(probe)))
-            constant = np.ptp(distribution.support()) == 0 if hasattr(distribution, "support") else False
-            constant = constant or getattr(distribution, "kwds", {}).get("scale") == 0
+            regular = not distributions.has_atoms(distribution)
     except (TypeError, ValueError, AttributeError) as error:
         raise ValueError(f"law {name} cannot be drawn from: {' '.join(str(error).split())}") from None
-    return Law(name, not (atoms or constant), partial(_draw_scipy, distribution))
+    return Law(name, regular, partial(distributions.draw, distribution))
 
 
 def _named(text: str) -> Law:

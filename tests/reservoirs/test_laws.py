@@ -67,6 +67,12 @@ def test_regular_laws_have_their_distribution(law, cdf):
         ("binom(2, 0.5)", 1, 0.5),
         (stats.poisson(1), 0, 1 / np.e),
         (stats.norm(3, scale=0), 3, 1),
+        ("norm(0, 0)", 0, 1),
+        ("uniform(2, 0)", 2, 1),
+        ("poisson(1, loc=0.5)", 0.5, 1 / np.e),
+        ("bernoulli(0.5, loc=-0.5)", -0.5, 0.5),
+        (stats.rv_discrete(values=([0.25, 0.5], [0.3, 0.7])), 0.25, 0.3),
+        (stats.rv_discrete(values=([0.25, 0.5], [0.3, 0.7]))(1), 1.25, 0.3),
         (mixture(["normal", "bernoulli"]), 1, 0.25),
     ],
 )
@@ -127,3 +133,41 @@ def test_bad_parts_are_refused():
 def test_a_law_can_be_the_unused_part_of_a_mixture(name):
     assert LAWS[name].sample(0, 0).shape == (0,)
     assert mixture([name, "normal"], weights=[1e-9, 1]).sample(0, (2, 2)).shape == (2, 2)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda X: stats.truncate(X, 0, 1),
+        lambda X: 2 * X + 1,
+        lambda X: stats.exp(X),
+        lambda X: abs(X),
+        lambda X: stats.order_statistic(X, r=1, n=3),
+        lambda X: stats.Mixture([X, 3 * X]),
+    ],
+)
+def test_transformed_distributions_are_regular_laws(make):
+    distribution = make(stats.Normal())
+    law = as_law(distribution)
+    assert law.regular
+    assert np.mean(law.sample(0, 400) < distribution.median()) == pytest.approx(0.5, abs=0.12)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda p: stats.rv_discrete(values=([0, 1], [p, 1 - p])),
+        lambda p: stats.rv_discrete(values=([0, 1], [p, 1 - p]))(loc=1),
+        lambda p: stats.rv_histogram(([p, 1 - p], [0, 1, 2])),
+        lambda p: stats.truncate(stats.Normal(), 0, 1e9 * p % 2 + 1),
+        lambda p: mixture(["normal", "bernoulli"], [p, 1 - p]),
+        lambda p: sparse(p),
+        lambda p: per_entry([sparse(p), "normal"]),
+    ],
+)
+def test_laws_that_differ_at_all_have_different_fingerprints(make):
+    first = as_law(make(0.5))
+    stats.norm.rvs()  # This moves the generator that SciPy's distributions share.
+    same, other = pickle.loads(pickle.dumps(as_law(make(0.5)))), as_law(make(0.5 + 1e-9))
+    assert first.fingerprint == same.fingerprint != other.fingerprint
+    assert first == same != other

@@ -7,6 +7,7 @@ import pytest
 from scipy import sparse, stats
 
 from rctheory.reservoirs import REGULAR_LAWS, LinearReservoir
+from rctheory.reservoirs.families import family_member
 
 
 def radius(A):
@@ -94,3 +95,16 @@ def test_drive_takes_columns_integers_and_no_steps():
 def test_bad_input_is_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_cycle_passes_its_state_round():
+    reservoir = LinearReservoir.cycle(5, inputs=2, spectral_radius=0.5, rng=0)
+    states = reservoir.drive(np.eye(6, 2))
+    assert np.array_equal(states[5], np.roll(reservoir.C[:, 1], 4) / 16 + reservoir.C[:, 0] / 32)
+
+
+def test_a_nilpotent_draw_is_kept_as_drawn():
+    radii = {
+        round(family_member("random", 2, "bernoulli", 0.9, seed).spectral_radius, 9) for seed in range(40)
+    }
+    assert radii == {0, 0.9}

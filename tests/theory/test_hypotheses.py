@@ -236,3 +236,50 @@ def test_multipliers_below_one_are_taken_as_they_are():
     part = rc.check_hypotheses(contracting, rc.LinearReservoir([[1.2]], [1])).part("multiplier-bound")
     assert part.outcome == "holds"
     assert "λ_max = 0.8 " in part.reason
+
+
+def test_distinct_multipliers_that_round_to_one_float():
+    system = rc.systems.get("product", mu=0.95, nu=np.nextafter(0.95, 1))
+    part = rc.check_hypotheses(system, rc.LinearReservoir.random(6, spectral_radius=0.1, rng=0)).part(
+        "resolvent-rank"
+    )
+    assert (part.outcome, part.basis) == ("holds", "proved")
+
+
+def test_a_repeated_multiplier_that_rounds_to_two_floats():
+    system = rc.systems.get("scalar-node")
+    orbits = tuple(replace(o, multipliers=o.multipliers * [1, 1 + 1e-15]) for o in system.orbits)
+    verdict = rc.check_hypotheses(replace(system, orbits=orbits), rc.LinearReservoir.takens(7))
+    assert verdict.part("resolvent-rank").outcome == "fails"
+
+
+def test_a_proved_verdict_prints_nothing_that_contradicts_it():
+    """LAPACK puts the radius of this companion matrix of (z − 3/4)²⁰ above 1."""
+    companion = rc.LinearReservoir(np.vstack([-np.poly([0.75] * 20)[1:], np.eye(19, 20)]), np.eye(20)[0])
+    part = rc.check_reservoir(companion).part("stability")
+    assert (str(part), 0.249 < part.margin <= 0.25) == ("stability holds (proved): ρ(A) = 0.75.", True)
+    assert (
+        check("rotation", reservoir=rc.LinearReservoir([[1 - 1e-9]], [1])).part("stability").reason
+        == "ρ(A) = 0.999999999"
+    )
+
+
+@pytest.mark.parametrize("census", ["partial", "infinite"])
+def test_no_size_is_advised_from_a_list_of_orbits_that_is_not_complete(census):
+    system = replace(rc.systems.get("mixed-periods"), census=census)
+    part = rc.check_hypotheses(system, rc.LinearReservoir.takens(5)).part("size")
+    assert (part.outcome, part.reason) == ("fails", "N = 5, 2q = 4 and ℓ ≥ 6")
+    assert part.advice.startswith("no N")
+
+
+@pytest.mark.parametrize(
+    ("name", "reservoir"),
+    [
+        ("henon", rc.LinearReservoir.takens(3)),
+        ("rotation", rc.TanhReservoir([[0.5]], [1])),
+        ("rotation", rc.LinearReservoir([[0.5]], [[1, 2]])),
+    ],
+)
+def test_what_the_theorems_do_not_cover_is_sent_to_the_check_that_does(name, reservoir):
+    with pytest.raises(ValueError, match="check_synchronization"):
+        check(name, reservoir=reservoir)
