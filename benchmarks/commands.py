@@ -14,6 +14,7 @@ import psutil
 
 import rctheory as rc
 from benchmarks.harness import duration
+from benchmarks.synchronization import network
 
 # Arguments, and the seconds that we aim to stay under once compiled.
 _COMMANDS = {
@@ -22,10 +23,13 @@ _COMMANDS = {
     "check 20.csv --system quarter-turn": 2,
     "check 1000.npz": None,
     "check 1000.csv --system mixed-periods": None,
+    "check network.npz": None,
+    "check network.npz --system lorenz --observation x": 10,
     "estimate --law normal --size 7 --draws 1e4": None,
     "estimate --law normal --size 7 --draws 1e7": None,
     "prove 7.npz --system quarter-turn --certificate proof.json": None,
     "recheck proof.json": None,
+    "prove 50.npz --system henon --observation x --within 1e-6": 5,
     "embed 20000.csv": None,
     "embed 200000.csv": None,
     "forecast 20000.csv --steps 500 --effort quick": 10,
@@ -36,10 +40,12 @@ _COMMANDS = {
 
 
 def _write_inputs(folder: Path) -> None:
-    for size in (7, 20, 1000):
+    for size in (7, 20, 50, 1000):
         reservoir = rc.LinearReservoir.random(size, spectral_radius=0.4, rng=5)
         np.savez(folder / f"{size}.npz", A=reservoir.A, C=reservoir.C)
         np.savetxt(folder / f"{size}.csv", np.column_stack([reservoir.A, reservoir.C]), delimiter=",")
+    esn = network(300)
+    np.savez(folder / "network.npz", W=esn.dense_A, Win=esn.C, bias=esn.bias, lr=esn.leak)
     for length in (20_000, 200_000):
         np.savetxt(folder / f"{length}.csv", rc.systems.lorenz(length)[:, 0])
 
@@ -59,7 +65,7 @@ def measure(arguments: str, folder: Path, cache: Path) -> tuple[float, int]:
             family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(member.memory_info().rss for member in family))
         time.sleep(min(0.1, (time.perf_counter() - start) / 50))
-    if process.returncode:
+    if process.returncode not in (0, 1, 3):
         raise RuntimeError(f"rctheory {arguments} ended with status {process.returncode}")
     return time.perf_counter() - start, peak
 

@@ -55,7 +55,8 @@ def series_cases() -> Iterator[Case]:
         f = synchronization(name, size, radius)
         points, label = f.system.manifold.sample(count, rng=5), f"{name}, N = {size}, ρ = {radius}"
         yield Case(
-            f"Synchronization, {label}", partial(rc.Synchronization, f.system, f.observation, f.reservoir)
+            f"Synchronization, {label}",
+            lambda f=f: rc.Synchronization(f.system, f.observation, f.reservoir).error_bound,
         )
         for symbol, method in (("f", f), ("Df", f.jacobian), ("D²f", f.hessian)):
             yield Case(f"{symbol} at a point, {label}", partial(method, points), per=count, repeats=3)
