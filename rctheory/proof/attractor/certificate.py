@@ -79,7 +79,7 @@ class ResolutionCertificate(Certificate):
     def replay(self, budget: Budget) -> Resolution:
         self.validate()
 
-        def attempt() -> Resolution:
+        def attempt(stalls: object) -> Resolution:
             observed = Observed(self.f.system, self.f.observation, self.scales)
             proved = [lemma.check(observed, each, budget) for each in self.lemmas]
             rate, spreads = bounds.rate_and_spreads(proved)

@@ -18,6 +18,10 @@ _MOST_EVEN_HALVINGS = 12
 _GRADING = 8
 
 
+class Empty(Exception):
+    """No point has a whole past in the box."""
+
+
 class InvariantTree(Tree):
     """A tree that, whenever it is split, drops the leaves that hold no point of S.
 
@@ -54,6 +58,10 @@ class InvariantTree(Tree):
             if not 0 < len(leaves) < min(32 * 4**q, 2 ** (15 - q)):
                 break
             self.split(leaves, np.full(len(leaves), 2**q - 1), budget)
+
+    def require_points(self) -> None:
+        if self.dropped[0]:
+            raise Empty
 
     def sizes(self, cells: Indices) -> Array:
         """The sides of each cell, as shares of those of the box."""

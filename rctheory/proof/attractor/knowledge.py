@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from rctheory.proof.attractor import lemma
-from rctheory.proof.attractor.lemma import Empty, Lemma, Proved
+from rctheory.proof.attractor.lemma import Lemma, Proved
 from rctheory.proof.attractor.refinement import Stalled
-from rctheory.proof.attractor.survey import MOST_INPUTS, Survey
+from rctheory.proof.attractor.survey import MOST_INPUTS, Confused, Survey
 from rctheory.proof.attractor.window import Observed, Question, Window
 from rctheory.proof.budget import Budget
 from rctheory.proof.envelope import digest
@@ -24,47 +24,35 @@ from rctheory.validation import Array, instance
 MOST_DIMENSION = 6
 
 
-class Confused(Exception):
-    """The known reading does not seem to determine the wanted one, for the orbits from these two starts."""
-
-    def __init__(self, window: Window, starts: Array) -> None:
-        self.window, self.starts = window, starts
-
-
 @dataclass
 class Knowledge:
+    """Nothing here depends on the reservoirs that came before."""
+
     f: Synchronization
     _survey: Survey | None = None
-    _proved: dict[Question, Proved] = field(default_factory=dict)
+    _outcomes: dict[Question, Proved | tuple[Window, Array]] = field(default_factory=dict)
     _checked: dict[str, Proved] = field(default_factory=dict)
 
     def survey(self, budget: Budget) -> Survey:
         if self._survey is None:
             self._survey = Survey(self.f.system, self.f.observation, budget)
-        if self._survey.empty:
-            raise Empty
         return self._survey
 
-    def delays(self, budget: Budget) -> list[int]:
-        """The numbers of delays that are worth a proof, the most promising first."""
-        survey = self.survey(budget)
-        if not (delays := survey.delays(budget)):
-            self._refuse(Question("inputs", "end", survey.enough_delays), budget)
-        return delays
-
     def proved(self, question: Question, budget: Budget) -> Proved:
-        """Raises ``Stalled`` if the proof met pairs that change what the survey says."""
-        if question not in self._proved:
-            survey = self.survey(budget)
-            if survey.worst(question, budget).confused:
-                self._refuse(question, budget)
+        """Raises ``Stalled`` if the proof meets pairs that the survey had missed."""
+        survey = self.survey(budget)
+        if (worst := survey.worst(question, budget)).confused:
+            raise Confused(Window(survey.observed, question, 1), worst.pairs)
+        if question not in self._outcomes:
             try:
-                proved = self._proved[question] = lemma.prove(survey, question, budget)
+                proved = self._outcomes[question] = lemma.prove(survey, question, budget)
+                self._checked[_fingerprint(survey.observed.scales, proved.lemma)] = proved
             except Stalled as stalled:
-                survey.suspect(stalled.pairs)
-                raise
-            self._checked[_fingerprint(survey.observed.scales, proved.lemma)] = proved
-        return self._proved[question]
+                # The exception itself would keep the whole cover alive.
+                self._outcomes[question] = stalled.window, stalled.pairs
+        if isinstance(outcome := self._outcomes[question], Proved):
+            return outcome
+        raise Stalled(*outcome)
 
     def checked(self, scales: Array, claim: Lemma, budget: Budget) -> Proved:
         """``claim``, proved again unless this very claim has been proved in this process."""
@@ -73,10 +61,6 @@ class Knowledge:
                 Observed(self.f.system, self.f.observation, scales), claim, budget
             )
         return self._checked[key]
-
-    def _refuse(self, question: Question, budget: Budget) -> None:
-        survey = self.survey(budget)
-        raise Confused(Window(survey.observed, question, 1), survey.worst(question, budget).pairs[0])
 
 
 def knowledge_of(f: Synchronization) -> Knowledge:

@@ -58,10 +58,6 @@ class Proved:
     """For each scaled input, at least the length of its range on the invariant set, if the inputs are known."""
 
 
-class Empty(Exception):
-    """No point has a whole past in the box."""
-
-
 def prove(sampled: survey.Survey, question: Question, budget: Budget) -> Proved:
     """Aim a little above the sampled ratio. Raises ``Stalled``, ``Empty`` or ``Exhausted``."""
     observed, q = sampled.observed, sampled.observed.box.dimension
@@ -71,8 +67,7 @@ def prove(sampled: survey.Survey, question: Question, budget: Budget) -> Proved:
     cover = WindowCover(window, budget, tree)
     search = WindowRefinement(cover, window, tree, sampled.worst(question, budget).ratio)
     stretch = search.stretch()
-    if not len(tree.leaves()):
-        raise Empty
+    tree.require_points()
     rounds = tuple(np.stack([leaves, tree.masks[leaves]]) for leaves, _, _ in tree.generations)
     lemma = Lemma(question, result.margin(min(stretch, 1e150), 0), window.basis.order, tree.stride, rounds)
     return Proved(lemma, tree.boxes[tree.leaves()], _spreads(window, cover.models, search.modelled))

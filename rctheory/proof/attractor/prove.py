@@ -12,9 +12,9 @@ from rctheory.proof.attractor import bounds, verdicts
 from rctheory.proof.attractor.certificate import ResolutionCertificate
 from rctheory.proof.attractor.knowledge import knowledge_of, linear_in_a_box, subject
 from rctheory.proof.attractor.lemma import Proved
-from rctheory.proof.attractor.recall import Readout, Recall
+from rctheory.proof.attractor.recall import Readout, Recall, converges
+from rctheory.proof.attractor.survey import Confused
 from rctheory.proof.attractor.verdicts import ROOM, Resolution, Unproved
-from rctheory.proof.attractor.window import Question
 from rctheory.proof.budget import MEMORY_LIMIT, TIME_LIMIT, Budget
 from rctheory.proof.envelope import Certificate
 from rctheory.theory.synchronization import Synchronization
@@ -64,18 +64,17 @@ def prove_resolution(
             raise _forgetful(verdicts.rounded_up(ratio * readout.error), proved.lemma.question.length)
         return verdict
 
-    def from_certificate() -> Resolution:
+    def from_certificate(stalls: list[Confused]) -> Resolution:
         assert given is not None
         recall = Recall(reservoir, given.scales, 1.0, budget)
         return fitted(recall, given.scales, known.checked(given.scales, given.lemmas[0], budget))
 
-    def from_scratch() -> Resolution:
-        survey, delays = known.survey(budget), known.delays(budget)
-        scales = survey.observed.scales
+    def from_scratch(stalls: list[Confused]) -> Resolution:
+        survey = known.survey(budget)
+        windows, scales = survey.delays(stalls, budget), survey.observed.scales
         recall, hopes, failures = Recall(reservoir, scales, 1.0, budget), {}, []
-        for d in delays:
-            question = Question("inputs", "end", d)
-            ratio, spreads = survey.worst(question, budget).ratio, np.tile(survey.spreads, (d + 1, 1))
+        for question, ratio in windows.items():
+            spreads = np.tile(survey.spreads, (question.length + 1, 1))
             hopes[question] = ratio * recall.closest(spreads, (goal or 0.0) / ratio).error
             if goal is not None and hopes[question] <= goal:
                 try:
@@ -110,16 +109,12 @@ def prove_invariant_embedding(
     reservoir, budget = linear_in_a_box(f), Budget(time_limit, memory_limit, jobs, progress)
     known, advice = knowledge_of(f), "use prove_resolution, which works at any radius below 1"
 
-    def attempt() -> Resolution:
+    def attempt(stalls: list[Confused]) -> Resolution:
         survey = known.survey(budget)
         back = survey.worst(bounds.BACK_STEP, budget)
-        if (
-            not back.confused
-            and reservoir.spectral_radius * back.ratio >= 1
-            and not reservoir.radius_below(1 / back.ratio)
-        ):
-            raise _too_slow(back.ratio, advice)
-        questions = bounds.questions(known.delays(budget)[0], exact=True)
+        if not back.confused and not converges(reservoir, max(back.ratio, 1.0), budget):
+            raise _too_slow(max(back.ratio, 1.0), advice)
+        questions = bounds.questions(next(iter(survey.delays(stalls, budget))).length, exact=True)
         # The bound on a step back is the cheapest, and the likeliest to end the attempt.
         proved = [known.proved(question, budget) for question in questions[::-1]][::-1]
         (rate, spreads), scales = bounds.rate_and_spreads(proved), survey.observed.scales

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -19,10 +20,12 @@ from rctheory.numerics.split_product import split_product
 from rctheory.proof.attractor.verdicts import Unproved
 from rctheory.proof.budget import Budget
 from rctheory.reservoirs import LinearReservoir
+from rctheory.theory.truncation import radius_under
 from rctheory.validation import Array
 
 # The tail relative to ‖C‖, and relative errors in the terms that about suit float64, split products and Arb.
 _TAIL, _PRECISIONS = 1e-16, (1e-8, 1e-11, 0.0)
+_MOST_ENTRIES_IN_ARB = 2**18
 _RIDGES = np.logspace(-17, 3, 41)
 _BISECTIONS = 10
 
@@ -47,14 +50,19 @@ class Recall:
     def __init__(self, reservoir: LinearReservoir, scales: Array, rate: float, budget: Budget) -> None:
         self._reservoir, self._scales, self._rate, self._budget = reservoir, scales, rate, budget
         self._budget.check(8 * reservoir.size**2)
-        self._precisions = iter(_PRECISIONS)
+        if not converges(reservoir, rate, budget):
+            raise self._divergent()
+        self._precisions = list(_PRECISIONS)
         self.sharpen()
 
     def sharpen(self) -> bool:
         """Enclose the terms more tightly. False if they are as tight as they can be."""
-        if (precision := next(self._precisions, None)) is not None:
-            self._enclose(precision)
-        return precision is not None
+        if not self._precisions:
+            return False
+        self._budget.prepare(partial(self._enclose, self._precisions.pop(0)), self._reservoir.size)
+        if sum(each.mid.size for each in self._terms) > _MOST_ENTRIES_IN_ARB:
+            self._precisions = [precision for precision in self._precisions if precision]
+        return True
 
     def judge(self, W: Array, spreads: Array) -> Readout:
         """The bounds for any W of shape (d·p, N), whose row j·p + i reads input i from j steps back."""
@@ -85,12 +93,15 @@ class Recall:
             tail = _TAIL * float(lengths(column))
             series = krylov_series(A, column, self._rate, tail, enough=precision, check=self._budget.check)
             if series is None:
-                reason, limit = "the series for the state is not known to converge", 1 / self._rate
-                raise Unproved(reason, "use a spectral radius below 1", {"kind": "radius", "limit": limit})
+                raise self._divergent()
             terms.append(series.terms / scale)
             tails.append(Ball(series.tails[-1]) / scale)
             self._budget.check(200 * sum(each.mid.size for each in terms))
         self._terms, self._tails = terms, Ball.stack(tails)
+
+    def _divergent(self) -> Unproved:
+        reason = "the series for the state is not known to converge"
+        return Unproved(reason, "use a spectral radius below 1", {"kind": "radius", "limit": 1 / self._rate})
 
     def _problem(self, spreads: Array) -> tuple[Ball, Ball, Array]:
         """One column for each input and delay: its term, what W should make of that, and its weight."""
@@ -117,7 +128,9 @@ class Recall:
         """Ridge regression as a function of the relative ridge, and the ridge that promises the least error."""
         problem = terms, targets, weights = self._problem(spreads)
         goal, weighted = targets.mid * weights, np.nan_to_num(terms.mid * weights, posinf=0.0, neginf=0.0)
-        left, strengths, right = np.linalg.svd(weighted, full_matrices=False)
+        left, strengths, right = self._budget.prepare(
+            partial(np.linalg.svd, weighted, False), min(weighted.shape)
+        )
         unit = max(strengths[0], 1e-290)
         aims, strengths = goal @ right.T, strengths / unit
         noise = lengths(terms.rad @ weights) + EPS * unit + self._tails.mid @ spreads.max(axis=0)
@@ -133,6 +146,11 @@ class Recall:
             return self._judge(coefficients(ridge) @ left.T / unit, spreads, *problem)
 
         return fit, min(_RIDGES, key=promise)
+
+
+def converges(reservoir: LinearReservoir, rate: float, budget: Budget) -> bool:
+    """Whether ρ·rate seems to be below 1. This only spares the search for a series that has no sum."""
+    return budget.prepare(partial(radius_under, reservoir, 1 / rate), reservoir.size) is not None
 
 
 def spectral_norm(W: Array) -> float:

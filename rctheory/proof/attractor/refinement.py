@@ -19,11 +19,8 @@ _SMALL, _SURPRISE = 2.0**-9, 100
 _WATCHED = 128
 
 
-class Stalled(Exception):
+class Stalled(survey.Confused):
     """These pairs of starts are far worse than any that was sampled."""
-
-    def __init__(self, window: Window, pairs: Array) -> None:
-        self.window, self.pairs = window, pairs
 
 
 class WindowRefinement(Refinement):

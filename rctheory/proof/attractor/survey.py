@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -35,62 +36,68 @@ class Worst:
     confused: bool
 
 
+class Confused(Exception):
+    """The known reading does not seem to determine the wanted one, for these pairs of starts, worst first."""
+
+    def __init__(self, window: Window, pairs: Array) -> None:
+        self.window, self.pairs = window, pairs
+
+
 class Survey:
+    """Its answers depend on nothing but the system and the observation."""
+
     def __init__(self, system: System, observation: Observation, budget: Budget) -> None:
         plain, rng = Observed(system, observation, np.ones(observation.outputs)), np.random.default_rng(0)
         self.stride = _stride(plain, budget)
         tree = InvariantTree(plain, self.stride, 0)
         tree.refine_evenly(budget)
-        self.empty = not len(tree.leaves())
-        """This much is proved: no point has a whole past in the box."""
-        self._points = self._suspects = np.empty((0, 2, system.dimension))
-        spreads = np.ones(observation.outputs)
-        if not self.empty:
-            cells = tree.boxes[rng.choice(tree.leaves(), _SAMPLES)]
-            self._points = _settled(
-                plain,
-                cells.centres + cells.halves * rng.uniform(-1, 1, cells.halves.shape),
-                self.stride,
-                budget,
-            )
-            # The cells give the scale even where the samples settle to one point.
-            with np.errstate(all="ignore"):
-                values = np.nan_to_num(
-                    observation(np.vstack([self._points, cells.centres])), posinf=0, neginf=0
-                )
-            spreads = np.ptp(values.reshape(len(values), -1), axis=0)
-        scales = 2.0 ** np.clip(1 - np.frexp(spreads)[1], -400, 400)
+        tree.require_points()
+        cells = tree.boxes[rng.choice(tree.leaves(), _SAMPLES)]
+        scattered = cells.centres + cells.halves * rng.uniform(-1, 1, cells.halves.shape)
+        self._points = _settled(plain, scattered, self.stride, budget)
+        # The cells give the scale even where the samples settle to one point.
+        with np.errstate(all="ignore"):
+            values = np.nan_to_num(observation(np.vstack([self._points, cells.centres])), posinf=0, neginf=0)
+        spreads = np.ptp(values.reshape(len(values), -1), axis=0)
+        scales = 2.0 ** np.clip(1 - np.frexp(spreads)[1], -1000, 1000)
         self.observed, self.spreads = Observed(system, observation, scales), spreads * scales
         self._worst: dict[Question, Worst] = {}
 
-    def delays(self, budget: Budget) -> list[int]:
-        """The numbers of delays that seem to determine the point, the most promising first."""
+    def delays(self, stalls: Sequence[Confused], budget: Budget) -> dict[Question, float]:
+        """The windows whose inputs seem to determine their end, the most promising first, with their ratios.
+
+        ``stalls`` are the proofs that have been tried in vain. Raises ``Confused`` if no window is left.
+        """
         q, p = self.observed.box.dimension, len(self.spreads)
-        scores: dict[int, float] = {}
+        tried, ratios = [stall.window.question.length for stall in stalls], {}
+
+        def price(question: Question) -> float:
+            return ratios[question] * _PRICE_OF_A_DELAY**question.length
+
         for d in range(-(-q // p), min(MOST_DELAYS, MOST_INPUTS // p) + 1):
-            if not (worst := self.worst(Question("inputs", "end", d), budget)).confused:
-                scores[d] = worst.ratio * _PRICE_OF_A_DELAY**d
-            if d >= (min(scores, key=scores.__getitem__) + 3 if scores else self.enough_delays):
+            window = Window(self.observed, Question("inputs", "end", d), 1)
+            worst = self.worst(window.question, budget)
+            if stalls and not worst.confused:
+                worst = self._polished(
+                    window, np.concatenate([worst.pairs, *(x.pairs for x in stalls)]), budget
+                )
+            if not (worst.confused or d in tried):
+                ratios[window.question] = worst.ratio
+            # Past 2q delays, a confusion is no accident.
+            if d >= (min(ratios, key=price).length + 3 if ratios else 2 * q + 4):
                 break
-        return sorted(scores, key=scores.__getitem__)
-
-    @property
-    def enough_delays(self) -> int:
-        """Past 2q delays, a confusion is no accident."""
-        return min(2 * self.observed.box.dimension + 4, MOST_DELAYS, MOST_INPUTS // len(self.spreads))
-
-    def suspect(self, pairs: Array) -> None:
-        """Take in pairs that a proof stalled on."""
-        self._suspects = np.concatenate([self._suspects, pairs])
-        self._worst.clear()
+        if not ratios:
+            raise Confused(window, worst.pairs) if worst.confused else stalls[-1]
+        return {question: ratios[question] for question in sorted(ratios, key=price)}
 
     def worst(self, question: Question, budget: Budget) -> Worst:
         if question not in self._worst:
             budget.report("sampling", note=f"{question.length} steps")
-            window, seeds = Window(self.observed, question, 1), self._suspects
-            shorter = self._worst.get(Question(question.known, question.wanted, question.length - 1))
-            if shorter and shorter.confused:
-                seeds = np.concatenate([seeds, shorter.pairs])
+            window, seeds = Window(self.observed, question, 1), np.empty((0, 2, self.observed.box.dimension))
+            shorter = replace(question, length=question.length - 1)
+            # A true confusion lasts, so following it to longer windows saves looking for it again.
+            if question.wanted == "end" and shorter in self._worst and self._worst[shorter].confused:
+                seeds = self._worst[shorter].pairs
             found = self._polished(window, seeds, budget)
             if not found.confused:
                 found = self._polished(window, np.concatenate([seeds, self._seeds(window, budget)]), budget)

@@ -12,9 +12,11 @@ from typing import Any
 import numpy as np
 
 from rctheory.proof.atlas import Boxes
-from rctheory.proof.attractor.knowledge import Confused, linear_in_a_box
-from rctheory.proof.attractor.lemma import Empty, Proved
+from rctheory.proof.attractor.invariant import Empty
+from rctheory.proof.attractor.knowledge import linear_in_a_box
+from rctheory.proof.attractor.lemma import Proved
 from rctheory.proof.attractor.refinement import Stalled
+from rctheory.proof.attractor.survey import Confused
 from rctheory.proof.budget import Budget, Exhausted
 from rctheory.proof.envelope import Certificate
 from rctheory.proof.result import Proof
@@ -83,16 +85,18 @@ def _shown(bound: float) -> str:
     return f"{float(Context(3, ROUND_CEILING).create_decimal(repr(float(bound)))):.3g}"
 
 
-def concluded(name: str, f: Synchronization, attempt: Callable[[], Resolution]) -> Resolution:
-    """The verdict of ``attempt``, which is made again when a stalled proof has taught the survey something."""
+def concluded(name: str, f: Synchronization, attempt: Callable[[list[Confused]], Resolution]) -> Resolution:
+    """The verdict of ``attempt``, which is made again with each proof that has stalled, to try other delays."""
     witness = None
+    stalls: list[Confused] = []
     try:
-        for left in reversed(range(_ATTEMPTS)):
+        while True:
             try:
-                return attempt()
+                return attempt(stalls)
             except Stalled as stalled:
-                if not left:
-                    raise Confused(stalled.window, stalled.pairs[0]) from None
+                stalls.append(stalled)
+                if len(stalls) == _ATTEMPTS or stalled.window.question.known != "inputs":
+                    raise
     except Confused as confused:
         reason, advice, witness = _confusion(confused)
     except Unproved as unproved:
@@ -107,7 +111,7 @@ def concluded(name: str, f: Synchronization, attempt: Callable[[], Resolution]) 
 
 
 def _confusion(confused: Confused) -> tuple[str, str, dict[str, Any]]:
-    window, starts, free = confused.window, confused.starts, Budget(None, None, 1)
+    window, starts, free = confused.window, confused.pairs[0], Budget(None, None, 1)
     question, observed = window.question, window.observed
     path = np.array([jets[:, 0].T for jets in islice(observed.tangents(starts, free), question.length)])
     witness: dict[str, Any] = {"starts": starts.tolist(), "steps": question.length - 1}
