@@ -53,7 +53,8 @@ class ResolutionCertificate(Certificate):
             raise RejectedCertificate(f"its claim needs {len(questions)} lemmas about the system")
         lemmas = tuple(map(Lemma.from_content, questions, data["lemmas"]))
         scales, readout = real_array("scales", data["scales"]), real_array("readout", data["readout"])
-        certificate = cls(read_inputs(data), scales, lemmas, readout, data["gain"], data["resolution"])
+        gain, resolution = (float(real_array(name, data[name], ndim=0)) for name in ("gain", "resolution"))
+        certificate = cls(read_inputs(data), scales, lemmas, readout, gain, resolution)
         certificate.validate()
         return certificate
 

@@ -9,6 +9,7 @@ import numpy as np
 from rctheory.proof.attractor import transitions
 from rctheory.proof.attractor.window import Observed, basis_of, extent, in_batches
 from rctheory.proof.budget import Budget
+from rctheory.proof.tape import Tape
 from rctheory.proof.tree import Indices, Tree, child_counts
 from rctheory.validation import Array
 
@@ -130,3 +131,16 @@ class InvariantTree(Tree):
         in_batches(mark, len(cells), budget)
         self.drop(cells[gone])
         return bool(gone.any())
+
+
+def compile_kernels(budget: Budget) -> None:
+    """The first use compiles the kernels, which is not the proof's time."""
+    basis, edges, counts, rows = (
+        basis_of(1, 1),
+        np.zeros((0, 2), np.int32),
+        np.zeros(0, np.int64),
+        np.ones((2, 1)),
+    )
+    with budget.paused():
+        Tape(basis, 1, lambda x: [x * x])(basis.coordinates(rows, rows))
+        transitions.refined(edges, counts, counts, np.zeros((0, 2, 3)), rows, rows, edges)

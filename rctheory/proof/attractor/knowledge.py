@@ -21,7 +21,7 @@ from rctheory.systems.manifolds import Box
 from rctheory.theory.synchronization import Synchronization
 from rctheory.validation import Array, instance
 
-MOST_DIMENSION = 6
+_LIMITS = {"coordinates": 6, "inputs": MOST_INPUTS // 3, "substeps": 256}
 
 
 @dataclass
@@ -80,7 +80,10 @@ def _shelf(subject: str) -> dict[str, Knowledge]:
 
 def subject(f: Synchronization) -> str:
     """The system and the observation, exactly."""
-    system = {key: value for key, value in f.system.to_dict().items() if key != "max_period"}
+    system = f.system.to_dict()
+    # Only in the catalogue does a name say anything about the map.
+    idle = ["max_period", *["name"] * ("parameters" not in system)]
+    system = {key: value for key, value in system.items() if key not in idle}
     return json.dumps([system, f.observation.to_dict()], sort_keys=True)
 
 
@@ -95,9 +98,10 @@ def linear_in_a_box(f: Any) -> LinearReservoir:
         raise ValueError(f"{f.system.name} is on a compact manifold and not in a box; use prove_embedding")
     if not isinstance(f.reservoir, LinearReservoir):
         raise ValueError("a proof on an invariant set needs a linear reservoir; use check_synchronization")
-    if f.system.dimension > MOST_DIMENSION or f.reservoir.inputs > MOST_INPUTS:
-        raise ValueError(
-            f"a proof on an invariant set takes at most {MOST_DIMENSION} coordinates and {MOST_INPUTS} inputs; "
-            "use check_synchronization"
-        )
+    sizes = f.system.dimension, f.reservoir.inputs, getattr(f.system.phi, "substeps", 1)
+    for size, (name, most) in zip(sizes, _LIMITS.items(), strict=True):
+        if size > most:
+            raise ValueError(
+                f"a proof on an invariant set takes at most {most} {name}, not {size}; use check_synchronization"
+            )
     return f.reservoir

@@ -12,7 +12,7 @@ from rctheory.numerics.ball import Ball
 from rctheory.proof import result
 from rctheory.proof.atlas import Boxes
 from rctheory.proof.attractor import survey
-from rctheory.proof.attractor.invariant import InvariantTree
+from rctheory.proof.attractor.invariant import InvariantTree, compile_kernels
 from rctheory.proof.attractor.refinement import WindowRefinement
 from rctheory.proof.attractor.window import Observed, Question, Window, WindowCover, extent
 from rctheory.proof.budget import Budget
@@ -81,6 +81,7 @@ def check(observed: Observed, lemma: Lemma, budget: Budget) -> Proved:
         stride = whole_number("stride", lemma.stride, most=survey.MOST_STRIDE)
     except (ValueError, TypeError) as error:
         raise RejectedCertificate(str(error)) from None
+    compile_kernels(budget)
     tree = InvariantTree(observed, stride, lemma.question.length - 1)
     for halved in lemma.rounds:
         if not _can_halve(tree, halved):

@@ -34,7 +34,7 @@ class WindowRefinement(Refinement):
         self._slack = (1.02 if plane else 1.2) if back else (1.5 if plane else 2.0)
         self._target = 1 / (self._slack * sampled)
         self.modelled = tree.leaves()
-        """Cells that cover the set, and have their models even if the budget ends a round."""
+        """The leaves at the last walk, which cover the set and have their models even if the budget ends a round."""
 
     def stretch(self) -> float:
         """The proved bound. Single cells are far cheaper to settle than pairs, so they come first."""
@@ -48,6 +48,7 @@ class WindowRefinement(Refinement):
         return 1.25 * len(self._cover) + 10_000
 
     def _lower_target(self, loose: OpenPairs) -> None:
+        self.modelled = self._tree.leaves()
         # The centres of larger cells may be far from the set.
         loose = loose[self._sizes(loose) <= 2 * _SMALL]
         if len(weakest := loose[np.argsort(loose.bounds)[:_WATCHED]]):
@@ -61,7 +62,7 @@ class WindowRefinement(Refinement):
 
     def _split(self, found: OpenPairs) -> None:
         tree = self._tree
-        self.modelled, found = tree.leaves(), found[~tree.dropped[found.cells].any(axis=1)]
+        found = found[~tree.dropped[found.cells].any(axis=1)]
         sizes = self._sizes(found)
         if len(small := np.flatnonzero(sizes <= _SMALL)):
             pairs, ratios = self._centres(found[small[np.argsort(sizes[small])[:_WATCHED]]])

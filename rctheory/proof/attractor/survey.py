@@ -9,7 +9,7 @@ from itertools import islice
 import numpy as np
 from scipy.spatial import KDTree
 
-from rctheory.proof.attractor.invariant import InvariantTree
+from rctheory.proof.attractor.invariant import InvariantTree, compile_kernels
 from rctheory.proof.attractor.window import Observed, Question, Window
 from rctheory.proof.budget import Budget
 from rctheory.systems.observations import Observation
@@ -48,6 +48,7 @@ class Survey:
 
     def __init__(self, system: System, observation: Observation, budget: Budget) -> None:
         plain, rng = Observed(system, observation, np.ones(observation.outputs)), np.random.default_rng(0)
+        compile_kernels(budget)
         self.stride = _stride(plain, budget)
         tree = InvariantTree(plain, self.stride, 0)
         tree.refine_evenly(budget)
@@ -145,7 +146,10 @@ class Survey:
             )
             pace = np.where(better, 1.0, pace / 4)
             trial = np.clip(pairs - pace[:, None, None] * steps, lower, upper)
-        order, ratio = np.argsort(-best)[:_SEEDS], float(best.max(initial=0.0))
+        # Of the pairs that are confused, the farthest apart is the most telling.
+        distances = np.linalg.norm(pairs[:, 0] - pairs[:, 1], axis=1)
+        order = np.lexsort((-distances, -np.minimum(best, _CONFUSED * unit)))[:_SEEDS]
+        ratio = float(best.max(initial=0.0))
         return Worst(ratio or unit, pairs[order[best[order] > 0]], ratio > _CONFUSED * unit)
 
 
