@@ -50,8 +50,10 @@ class EnclosedNetwork:
     ) -> None:
         self.method, reservoir, kappa = contraction, f.reservoir, contraction.rate
         self.charts = atlas.charts(f.system.manifold)
+        # Where the drive varies by more than 1, polynomials no longer follow tanh.
+        widest = 1 / (abs(reservoir.input_matrix).max() + FLOOR)
         self._past = past = Past(
-            f, np.ones(reservoir.inputs), envelope_rate(f.system, kappa), budget, shadowed=True
+            f, np.ones(reservoir.inputs), envelope_rate(f.system, kappa), budget, shadowed=True, widest=widest
         )
         self.basis, self._leak = past.basis, np.full(reservoir.size, reservoir.leak)[:, None]
         self._tanh = Tape(self.basis, 1, lambda x: [x.tape.expand(taylor.TANH, x)])
@@ -75,7 +77,7 @@ class EnclosedNetwork:
 
         decay = kappa ** np.arange(min(_DEEPEST, 2 + int(40 / max(-math.log(kappa * past.rate), 1e-9))))
         unit = float(drive.mid / upper)
-        weights = [upper * np.linalg.norm(self._leak * moduli), *(kappa * self._start[:2])]
+        weights = [upper * np.linalg.norm(self._leak * moduli), *(self._start[:2] / 10)]
         self._effects = np.outer(decay, weights) / (contraction.lower * unit)
         self.whitening = self._principal_directions(budget) / unit if whitening is None else whitening
         self._row_sizes = self._dual_lengths(self.whitening)

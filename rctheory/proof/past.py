@@ -47,10 +47,18 @@ class Past:
 
     Taylor arithmetic makes the remainder of an orbit grow faster than ψ moves points apart. On a torus a
     ``shadowed`` orbit avoids that: ψ is applied to polynomials alone, and the growth bound carries their errors.
+    Delays end before the first whose derivatives on the box add up to ``widest``.
     """
 
     def __init__(
-        self, f: Synchronization, scales: Array, rate: float, budget: Budget, *, shadowed: bool
+        self,
+        f: Synchronization,
+        scales: Array,
+        rate: float,
+        budget: Budget,
+        *,
+        shadowed: bool,
+        widest: float = np.inf,
     ) -> None:
         system, self.basis = f.system, monomials(f.system.dimension)
         self._chart, self._psi = maps.chart(system.manifold), maps.inverse_map(system)
@@ -61,7 +69,9 @@ class Past:
         self.rate, self.overshoot = rate, system.growth.overshoot(rate)
         self._shadowed = shadowed and isinstance(system.manifold, Torus)
         bending = system.psi.bounds(np.float64).size[2] if self._shadowed else 0.0
-        self._constants = np.array([self.sizes.sum(), self.slopes.sum(), rate, self.overshoot, bending])
+        self._constants = np.array(
+            [self.sizes.sum(), self.slopes.sum(), rate, self.overshoot, bending, widest]
+        )
         # The first use compiles the kernels, which is not the proof's time.
         if not _record.signatures:
             with budget.paused(), np.errstate(all="ignore"):
@@ -173,7 +183,7 @@ def _record(
     going, following = np.empty(len(live), np.int64), np.empty(bounds)
     for k in range(len(live)):
         cell, before = live[k], state[live[k], 2 + bounds]
-        error = speed = loose = finite = 0.0
+        error = speed = loose = finite = width = 0.0
         limit = size
         for i in range(bounds):
             if shadowed:
@@ -200,10 +210,11 @@ def _record(
             finite += square
             for index in range(len(term)):
                 error += term[index, first + i, k]
+                width += own[index, i, k] if i else 0.0
             if i:
                 speed, limit = speed + following[i], limit + slope * speeds[i - 1, cell]
         # Past this point the model of the orbit says less than the bound on the tail does.
-        if not (error < limit and finite < np.inf):
+        if not (error < limit and finite < np.inf and width < constants[5]):
             continue
         for index in range(len(term)):
             for row in range(term.shape[1]):
