@@ -66,6 +66,17 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
 
 
 @intrinsic
+def item(_: Any, array: Any, index: Any) -> Any:
+    """``array.flat[index]`` of a contiguous array, without the test for a negative index."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        return builder.load(builder.gep(data, [context.cast(builder, values[1], index, types.intp)]))
+
+    return array.dtype(array, index), generate
+
+
+@intrinsic
 def filled(_: Any, number: Any) -> Any:
     return _LANES(number), lambda context, builder, _, values: _vector(context, builder, values[0], number)
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from rctheory.numerics.jit import kernel
 from rctheory.numerics.soundness import FLOOR, ROUNDING, SLACK
-from rctheory.proof.lanes import LANES, filled, load, store
+from rctheory.proof.lanes import LANES, filled, item, load, store
 from rctheory.proof.monomials import Layout
 from rctheory.validation import Array
 
@@ -30,20 +30,28 @@ _helper = kernel(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cf
 def _finish(slots: Array, out: int, weights: Array, starts: Any) -> None:
     """Round the remainders up, and take the norms."""
     (bounds, terms), top = weights.shape, len(starts) - 1
-    for i in range(bounds):
-        norms = out + terms + bounds + i * (top + 2)
-        whole = load(slots, out + terms + i) * SLACK + FLOOR
-        store(slots, out + terms + i, whole)
-        store(slots, norms + top, whole)
-        whole = whole * SLACK
+    # Two bounds share each pass over the coefficients. An odd one out is taken twice.
+    for i in range(0, bounds, 2):
+        k = min(i + 1, bounds - 1)
+        first, second = out + terms + bounds + i * (top + 2), out + terms + bounds + k * (top + 2)
+        whole, other = (
+            load(slots, out + terms + i) * SLACK + FLOOR,
+            load(slots, out + terms + k) * SLACK + FLOOR,
+        )
+        for row, norms, remainder in ((i, first, whole), (k, second, other)):
+            store(slots, out + terms + row, remainder)
+            store(slots, norms + top, remainder)
         for degree in range(top):
-            total = filled(0.0)
-            for row in range(starts[degree], starts[degree + 1]):
-                if weights[i, row]:
-                    total += weights[i, row] * abs(load(slots, out + row))
-            store(slots, norms + degree, total * SLACK)
-            whole += total * SLACK
-        store(slots, norms + top + 1, whole)
+            left, right = filled(0.0), filled(0.0)
+            for row in range(item(starts, degree), item(starts, degree + 1)):
+                size = abs(load(slots, out + row))
+                left += item(weights, i * terms + row) * size
+                right += item(weights, k * terms + row) * size
+            store(slots, first + degree, left * SLACK)
+            store(slots, second + degree, right * SLACK)
+            whole, other = whole + left, other + right
+        store(slots, first + top + 1, whole * SLACK)
+        store(slots, second + top + 1, other * SLACK)
 
 
 @_helper
@@ -76,8 +84,10 @@ def _multiply(slots: Array, out: int, a: int, b: int, ends: Any, layout: Layout)
     (bounds, terms), top, products = layout.weights.shape, len(layout.starts) - 1, layout.products
     for row in range(terms):
         total = filled(0.0)
-        for entry in range(ends[row], ends[row + 1]):
-            total += load(slots, a + products[entry, 0]) * load(slots, b + products[entry, 1])
+        for entry in range(item(ends, row), item(ends, row + 1)):
+            total += load(slots, a + item(products, 2 * entry)) * load(
+                slots, b + item(products, 2 * entry + 1)
+            )
         store(slots, out + row, total)
     # Degree k of a meets the degrees of b from top − k up, and the rounding error of all of b.
     left, right = a + terms + bounds, b + terms + bounds
