@@ -14,6 +14,7 @@ from rctheory.numerics.soundness import SLACK
 from rctheory.proof import pairs
 from rctheory.proof.budget import Budget
 from rctheory.proof.enclosed import MOST_ROWS, EnclosedMap
+from rctheory.proof.lanes import padded
 from rctheory.proof.tape import compile_tapes
 from rctheory.proof.tree import Indices, Tree, child_counts
 from rctheory.validation import Array, whole_number
@@ -114,7 +115,7 @@ class Cover:
     def _walk(self, pending: Indices, target: float, *, crossing: bool) -> tuple[float, OpenPairs]:
         basis, whitening, boxes = self.source.basis, self.source.whitening, self.tree.boxes
         with np.errstate(all="ignore"):
-            gram = whitening @ whitening.T
+            gram = np.matmul(whitening, whitening.T, out=padded(len(whitening), len(whitening)))
         children, ranges = child_counts(self.tree.masks), self._ranges[: len(self)]
         if crossing:
             self._narrow(ranges)
@@ -180,6 +181,6 @@ class Cover:
 
 
 def _grown(array: Array, used: int, capacity: int) -> Array:
-    larger = np.empty((capacity, *array.shape[1:]))
+    larger = padded(capacity, *array.shape[1:])
     larger[:used] = array[:used]
     return larger

@@ -1,17 +1,22 @@
-"""A Numba type for several float64 numbers that every operation treats alike, one for each of as many cells.
+"""A Numba type for several float64 numbers that every operation treats alike.
 
 Each lane gets the IEEE 754 result of the same operation on floats. Numba does not keep sums over short loops
-in vector registers by itself, and with this type it does.
+in vector registers by itself, and with this type it does. Its cache does not notice edits to this file, so delete
+the ``__pycache__`` folder after one.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+
+from rctheory.validation import Array
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
@@ -40,29 +45,50 @@ def _vector(context: Any, builder: Any, value: Any, kind: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _address(unit: int, context: Any, builder: Any, signature: Any, values: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
     index = context.cast(builder, values[1], signature.args[1], types.intp)
-    return builder.bitcast(builder.gep(data, [builder.mul(index, index.type(LANES))]), _VECTOR.as_pointer())
+    return builder.bitcast(builder.gep(data, [builder.mul(index, index.type(unit))]), _VECTOR.as_pointer())
+
+
+def _load(unit: int, context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.load(_address(unit, context, builder, signature, values), align=8)
+
+
+def _store(unit: int, context: Any, builder: Any, signature: Any, values: Any) -> None:
+    vector = _vector(context, builder, values[2], signature.args[2])
+    builder.store(vector, _address(unit, context, builder, signature, values), align=8)
+
+
+def padded(*shape: int) -> Array:
+    """Zeros of this shape, past whose end one may read and write ``LANES`` numbers."""
+    space = np.zeros((size := math.prod(shape)) + LANES + 8)
+    # A load that straddles two cache lines takes twice as long.
+    start = -space.ctypes.data % 64 // 8
+    return space[start : start + size].reshape(shape)
 
 
 @intrinsic
-def load(_: Any, array: Any, index: Any) -> Any:
-    """Group ``index`` of a contiguous float64 array. Nothing checks the index."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values), align=8)
-
-    return _LANES(array, index), generate
+def read(_: Any, array: Any, index: Any) -> Any:
+    """The numbers from ``array.flat[index]`` on, of a contiguous float64 array. Nothing checks the index."""
+    return _LANES(array, index), lambda *arguments: _load(1, *arguments)
 
 
 @intrinsic
-def store(_: Any, array: Any, index: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector = _vector(context, builder, values[2], value)
-        builder.store(vector, _address(context, builder, signature, values), align=8)
+def write(_: Any, array: Any, index: Any, value: Any) -> Any:
+    return types.void(array, index, value), lambda *arguments: _store(1, *arguments)
 
-    return types.void(array, index, value), generate
+
+@intrinsic
+def load(_: Any, array: Any, group: Any) -> Any:
+    """``read`` at group·LANES."""
+    return _LANES(array, group), lambda *arguments: _load(LANES, *arguments)
+
+
+@intrinsic
+def store(_: Any, array: Any, group: Any, value: Any) -> Any:
+    """``write`` at group·LANES."""
+    return types.void(array, group, value), lambda *arguments: _store(LANES, *arguments)
 
 
 @intrinsic

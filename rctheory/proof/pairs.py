@@ -14,10 +14,15 @@ import numpy as np
 from rctheory.numerics.jit import kernel
 from rctheory.numerics.soundness import FLOOR, ROUNDING, SLACK
 from rctheory.proof.atlas import FLAT
+from rctheory.proof.lanes import LANES, filled, item, padded, read, write
 from rctheory.validation import Array
 
 # Python never calls the helpers, and leaving out the wrappers for that halves the time to compile.
 _helper = kernel(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+# Passing the tuples below costs as much as a bound does, so helpers with one caller become part of it.
+_part = kernel(
+    error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True
+)
 
 _SLACK = SLACK - 1
 """Above the relative error of any sum of non-negative products here."""
@@ -30,6 +35,8 @@ APART, TOUCHING, _COVERED = range(3)
 
 
 class Cells(NamedTuple):
+    """The models, the shapes and the Gram matrix of W are ``padded``."""
+
     poles: Array
     centres: Array
     halves: Array
@@ -53,6 +60,7 @@ class Scratch(NamedTuple):
     targets: Array
     solved: Array
     directions: Array
+    noise: Array
     dominance: Array
     square: Array
     lengths: Array
@@ -69,12 +77,19 @@ class Scratch(NamedTuple):
 def scratch(cells: Cells, count: int) -> Scratch:
     """Working space for ``count`` directions."""
     (_, both, rows), q, m = cells.models.shape, cells.centres.shape[1], len(cells.whitening)
-    aiming: list[Any] = [(both, both), (m, m), (both, count), (m, count), (count, m)]
-    bounding: list[Any] = [(count, count), (count, count), count, (count, 1), rows, (2, q)]
-    return Scratch(*map(np.empty, [*aiming, *bounding, (m, both - m), (both - m, both), (2, q)]))
+    system, square = (m, _whole_lanes(m + max(count, both - m))), (count, _whole_lanes(count + m))
+    aiming = [(both, both), system, (both, count), (m, count), (count, m), (2 * q, both)]
+    bounding = [(count, count), square, (count,), (count, 1), (rows,), (2, q)]
+    return Scratch(
+        *(padded(*shape) for shape in [*aiming, *bounding, (m, both - m), (both - m, both), (2, q)])
+    )
 
 
-@_helper
+def _whole_lanes(count: int) -> int:
+    return -(-count // LANES) * LANES
+
+
+@_part
 def _geometry(cells: Cells, a: int, b: int) -> tuple[int, float, float]:
     """How the cells lie, and upper bounds on the length of a unit of the chart and on dist(x, y)."""
     touching, reach, hull, own, other = TOUCHING, 0.0, 0.0, 0.0, 0.0
@@ -103,60 +118,70 @@ def _geometry(cells: Cells, a: int, b: int) -> tuple[int, float, float]:
 
 @_helper
 def _solve(matrix: Array, sides: Array) -> None:
-    """Overwrite ``sides`` with matrix⁻¹·sides, without pivoting. Nothing relies on the accuracy."""
-    size = len(matrix)
+    """Overwrite ``sides`` with matrix⁻¹·sides, without pivoting. Nothing relies on the accuracy.
+
+    Each row of the matrix has room for that of the sides, in a whole number of lanes.
+    """
+    (size, count), width = sides.shape, matrix.shape[1]
+    for i in range(size):
+        for j in range(count):
+            matrix[i, size + j] = sides[i, j]
     for k in range(size):
-        matrix[k, k] = 1 / matrix[k, k]
+        inverse = 1 / item(matrix, k * width + k)
         for i in range(k + 1, size):
-            ratio = matrix[i, k] * matrix[k, k]
-            for j in range(k + 1, size):
-                matrix[i, j] -= ratio * matrix[k, j]
-            for j in range(sides.shape[1]):
-                sides[i, j] -= ratio * sides[k, j]
+            ratio = item(matrix, i * width + k) * inverse
+            for j in range(0, size + count, LANES):
+                write(
+                    matrix, i * width + j, read(matrix, i * width + j) - ratio * read(matrix, k * width + j)
+                )
+        matrix[k, k] = inverse
     for k in range(size - 1, -1, -1):
-        for j in range(sides.shape[1]):
-            total = sides[k, j]
-            for i in range(k + 1, size):
-                total -= matrix[k, i] * sides[i, j]
+        for j in range(count):
+            total = item(matrix, k * width + size + j)
+            for i in range(size - 1, k, -1):
+                total -= item(matrix, k * width + i) * item(sides, i * count + j)
             sides[k, j] = total * matrix[k, k]
 
 
-@_helper
+@_part
 def _pose(cells: Cells, a: int, b: int, touching: bool, work: Scratch) -> None:
     """Set what the directions should see, and the covariance of what they should not."""
-    models, halves, shape, targets = cells.models, cells.halves, work.shape, work.targets
+    models, halves, shape, targets, noise = cells.models, cells.halves, work.shape, work.targets, work.noise
     m, q, terms = models.shape[1], halves.shape[1], len(cells.even)
     first = second = 1.0
-    if touching:
-        for k in range(q):
-            first, second = max(first, halves[b, k] / halves[a, k]), max(second, halves[a, k] / halves[b, k])
-    for i in range(m):
-        for j in range(m):
-            shape[i, j] = first**2 * cells.shapes[a, i, j] + second**2 * cells.shapes[b, i, j]
     for k in range(q):
         s, t = max(1.0, halves[b, k] / halves[a, k]), max(1.0, halves[a, k] / halves[b, k])
+        if touching:
+            first, second = max(first, s * s), max(second, t * t)
         for i in range(m):
             x, y = models[a, i, 1 + k], models[b, i, 1 + k]
             if touching:
-                targets[i, k] = (s * x + t * y) / 2
-                for j in range(m):
-                    shape[i, j] += (s * x - t * y) * (s * models[a, j, 1 + k] - t * models[b, j, 1 + k]) / 4
+                targets[i, k], noise[k, i] = (s * x + t * y) / 2, (s * x - t * y) / 2
             else:
-                for j in range(m):
-                    shape[i, j] += x * models[a, j, 1 + k] + y * models[b, j, 1 + k]
+                noise[k, i], noise[q + k, i] = x, y
+    for i in range(m):
+        for j in range(0, m, LANES):
+            total = first * read(cells.shapes, (a * m + i) * m + j) + second * read(
+                cells.shapes, (b * m + i) * m + j
+            )
+            for k in range(q if touching else 2 * q):
+                total += noise[k, i] * read(noise, k * m + j)
+            # What this writes past the row is written again with the next.
+            write(shape, i * m + j, total)
     if not touching:
         for i in range(m):
             targets[i, 0] = models[a, i, 0] - models[b, i, 0]
             shape[i, i] += 4 * (models[a, i, terms] + models[b, i, terms]) ** 2
 
 
-@_helper
+@_part
 def _aim(cells: Cells, radius: float, work: Scratch) -> None:
     """The least-squares left inverse of the targets, with a ball of this radius in ℝᴺ added to the noise."""
     m, count = work.solved.shape
     for i in range(m):
-        for j in range(m):
-            work.system[i, j] = work.shape[i, j] + radius**2 * cells.gram[i, j]
+        for j in range(0, m, LANES):
+            row = read(work.shape, i * len(work.shape) + j) + radius**2 * read(cells.gram, i * m + j)
+            write(work.system, i * work.system.shape[1] + j, row)
         work.system[i, i] *= 1 + 1e-13
         for k in range(count):
             work.solved[i, k] = work.targets[i, k]
@@ -187,14 +212,14 @@ def _length(whitening: Array, directions: Array, k: int) -> float:
 @_helper
 def _project(models: Array, cell: int, directions: Array, k: int, terms: int, projected: Array) -> None:
     """The model of u·g for direction k. The padding of the remainders covers the rounding."""
-    for row in range(len(projected)):
-        projected[row] = 0.0 if row < terms else FLOOR
-    for i in range(directions.shape[1]):
-        u = directions[k, i]
-        for row in range(terms):
-            projected[row] += u * models[cell, i, row]
-        for row in range(terms, len(projected)):
-            projected[row] += abs(u) * models[cell, i, row]
+    _, both, rows = models.shape
+    for first, last in ((0, terms), (terms, rows)):
+        for row in range(first, last, LANES):
+            total = filled(FLOOR if first else 0.0)
+            for i in range(directions.shape[1]):
+                u = directions[k, i]
+                total += (abs(u) if first else u) * read(models, (cell * both + i) * rows + row)
+            write(projected, row, total)
 
 
 @_helper
@@ -207,7 +232,7 @@ def _variation(weights: Array, projected: Array, axis: int) -> float:
     return total * (1 + _SLACK)
 
 
-@_helper
+@_part
 def _gap(cells: Cells, a: int, b: int, work: Scratch) -> float:
     """If positive, a lower bound on ‖f(x) − f(y)‖: the projection of cell a lies above that of cell b."""
     projected, terms = work.projected, len(cells.even)
@@ -227,7 +252,7 @@ def _gap(cells: Cells, a: int, b: int, work: Scratch) -> float:
     return gap / _length(cells.whitening, work.directions, 0) if gap > 0 else 0.0
 
 
-@_helper
+@_part
 def _stretch(cells: Cells, a: int, b: int, work: Scratch) -> float:
     """If positive, a lower bound on ‖f(x) − f(y)‖ / |x − y| for cells that touch, and on σ_min(Df) in them.
 
@@ -348,7 +373,7 @@ def _measured(
     return best
 
 
-@_helper
+@_part
 def _bound(
     cells: Cells, a: int, b: int, touching: bool, metric: float, distance: float, target: float, work: Scratch
 ) -> float:
@@ -375,7 +400,7 @@ def _bound(
     return result
 
 
-@kernel(error_model="numpy", no_cfunc_wrapper=True)
+@kernel(error_model="numpy", _nrt=False, no_cfunc_wrapper=True)
 def descend(
     cells: Cells,
     stack: Any,

@@ -16,7 +16,7 @@ import numpy as np
 
 from rctheory.numerics.jit import kernel
 from rctheory.numerics.soundness import FLOOR, ROUNDING, SLACK
-from rctheory.proof.lanes import LANES, filled, item, load, store
+from rctheory.proof.lanes import LANES, filled, item, load, read, store, write
 from rctheory.proof.monomials import Layout
 from rctheory.validation import Array
 
@@ -198,7 +198,7 @@ def run(
             out = (top + 1 + index) * size
             for row in range(rows):
                 if width == LANES:
-                    store(slots, out + row, load(inputs[index, row, start:], 0))
+                    store(slots, out + row, read(inputs, (index * rows + row) * cells + start))
                 else:
                     for lane in range(LANES):
                         slots[(out + row) * LANES + lane] = inputs[index, row, start + min(lane, width - 1)]
@@ -229,7 +229,11 @@ def run(
         for index in range(len(outputs)):
             for row in range(rows):
                 if width == LANES:
-                    store(results[index, row, start:], 0, load(slots, outputs[index] * size + row))
+                    write(
+                        results,
+                        (index * rows + row) * cells + start,
+                        load(slots, outputs[index] * size + row),
+                    )
                 else:
                     for lane in range(width):
                         results[index, row, start + lane] = slots[
