@@ -75,12 +75,10 @@ def prove(
     """
     from rctheory import systems
     from rctheory.outputs import require_own
-    from rctheory.proof import prove_embedding
+    from rctheory.proof import prove_embedding, prove_resolution
     from rctheory.proof.envelope import FORMAT
     from rctheory.theory.synchronization import Synchronization
 
-    if within is not None:
-        from rctheory.proof.attractor import prove_resolution
     if reuse and within is None:
         raise ValueError("--reuse needs --within")
     modules = [spec.rpartition(":")[0].removesuffix(".py") for spec in (system, observation or "")]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from rctheory.proof import result, witness
+from rctheory.proof.attractor import prove_invariant_embedding
 from rctheory.proof.budget import MEMORY_LIMIT, TIME_LIMIT, Budget, Exhausted
 from rctheory.proof.certificate import EmbeddingCertificate
 from rctheory.proof.cover import Cover, OpenPairs
@@ -55,8 +56,6 @@ def prove_embedding(
     if f.system.psi is None:
         if parts != PARTS or max_cells is not None:
             raise ValueError("parts and max_cells apply to systems on a manifold, and not in a box")
-        from rctheory.proof.attractor import prove_invariant_embedding
-
         return prove_invariant_embedding(
             f, time_limit=time_limit, memory_limit=memory_limit, jobs=jobs, progress=progress
         )
