@@ -1,5 +1,7 @@
 """Whether a reservoir's states along a trajectory determine the point of the attractor."""
 
+from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,8 @@ from rctheory.embedding.dependence import Disagreement, disagreement
 from rctheory.embedding.folds import Pairs, Twins, are_told_apart, twins, worst_pairs
 from rctheory.embedding.patches import Approach, across_visits, along_flow, closest_approach
 from rctheory.embedding.sampled_map import FAR, Indices, SampledMap, norm, standardised
+from rctheory.embedding.sheets import likely_crossings
+from rctheory.progress import progress_bar
 from rctheory.validation import MAX_SERIES_LENGTH, MAX_SIZE, Array, real_array, whole_number
 from rctheory.verdict import Basis, Outcome, Verdict
 
@@ -17,6 +21,7 @@ _FEWEST_SAMPLES = 20
 _LEAST_TRAVEL = 120
 # Pairs with a larger ratio are kept apart about as well as any. The second figure is for a pinch.
 _SEPARATED, _SEPARATED_IN_A_PINCH = 0.4, 0.025
+_OVERLAPPING = 0.05
 _RARE, _PERIODIC, _ROUNDING = 0.05, 3e-4, 1e-12
 _LONGER = "use a longer trajectory, in time order"
 
@@ -46,7 +51,8 @@ def check_injectivity(points: ArrayLike, images: ArrayLike, *, synchronized: boo
     if len(points) < _FEWEST_SAMPLES:
         return _verdict(None, f"{len(points)} samples are too few", advice=_LONGER)
     scaled = standardised(points)
-    if np.ptp(scaled[len(scaled) // 10 :], axis=0).max(initial=0) < 1:
+    is_rounding = np.ptp(points / 2, axis=0).max() < max(_ROUNDING * np.abs(points).max(), 1e-307)
+    if is_rounding or np.ptp(scaled[len(scaled) // 10 :], axis=0).max(initial=0) < 1:
         return _verdict(None, "the points come to rest", advice="use a trajectory that keeps moving")
     judge = _Judge(SampledMap.of(scaled, images), points)
     found = None if synchronized else disagreement(judge.sampled)
@@ -56,8 +62,6 @@ def check_injectivity(points: ArrayLike, images: ArrayLike, *, synchronized: boo
 class _Judge:
     def __init__(self, sampled: SampledMap, points: Array) -> None:
         self.sampled, self._points = sampled, points[sampled.skipped :]
-        # Sets of dimension D miss each other in more than 2D directions. A rough map can raise D.
-        self._ample = max(20, 8 * sampled.points.shape[1])
 
     def no_function(self, found: Disagreement) -> Verdict:
         evidence = (
@@ -85,41 +89,61 @@ class _Judge:
         ):
             # A cycle has no points but those that were sampled.
             return self._holds(margin)
-        is_curve = sampled.is_closed or (sampled.is_flow and _retraces_itself(sampled))
-        is_long = is_curve or norm(np.diff(sampled.points, axis=0)).sum() >= _LEAST_TRAVEL
-        overlap = twins(sampled) if margin < _SEPARATED and is_long and not is_curve else None
-        if overlap and overlap.persist and (verdict := self._overlap(overlap, pairs)) is not None:
+        is_long = self._is_curve or norm(np.diff(sampled.points, axis=0)).sum() >= _LEAST_TRAVEL
+        has_regions = is_long and not self._is_curve
+        overlaps = has_regions and margin < _OVERLAPPING and self._twins.persist
+        if overlaps and (verdict := self._overlap(margin)) is not None:
             return verdict
         unresolved = False
-        for pair, ratio, stretch, is_pinched in zip(*pairs, strict=True):
-            if ratio > (_SEPARATED_IN_A_PINCH if is_pinched else _SEPARATED):
-                continue
-            found = self._approach(pair, is_curve)
+        for pair, stretch, found in progress_bar(self._approaches(pairs), desc="examining close pairs"):
             if found:
                 margin = min(margin, found.gap / float(stretch * norm(np.subtract(*found.points))))
             if found and found.finding == "meet":
                 return self._fold(found, margin, "meet between the samples")
-            if not found or found.finding == "unresolved":
-                unresolved |= not (self._is_one_place(pair, found) or are_told_apart(sampled, pair))
+            if not unresolved and (not found or found.finding == "unresolved"):
+                unresolved = not (self._is_one_place(pair, found) or are_told_apart(sampled, pair))
         if not is_long:
             return _verdict(None, "the trajectory is too short to cover an attractor", margin, advice=_LONGER)
-        if unresolved and overlap and overlap.share < _RARE and sampled.matrix.shape[1] >= self._ample:
+        if not unresolved and not overlaps:
+            return self._holds(margin)
+        # Sets of dimension D miss each other in more than 2D directions. A rough map can raise D.
+        is_ample = sampled.matrix.shape[1] >= max(12, 6 * sampled.points.shape[1])
+        if has_regions and is_ample and self._twins.share < _RARE:
             doubt = (
                 ". A few pairs are closer than the samples resolve, but so many states do not cross by chance"
             )
             return self._holds(margin, doubt)
-        if unresolved or (overlap and overlap.persist):
-            reason = f"distinct points come within a margin of {margin:.2g}, too close for these samples to resolve"
-            return _verdict(
-                None, reason, margin, advice=f"{_LONGER}, more states or a smaller spectral radius"
-            )
-        return self._holds(margin)
+        reason = (
+            f"distinct points come within a margin of {margin:.2g}, too close for these samples to resolve"
+        )
+        return _verdict(None, reason, margin, advice=f"{_LONGER}, more states or a smaller spectral radius")
 
-    def _approach(self, pair: Indices, is_curve: bool) -> Approach | None:
+    @cached_property
+    def _is_curve(self) -> bool:
+        return self.sampled.is_closed or (self.sampled.is_flow and _retraces_itself(self.sampled))
+
+    @cached_property
+    def _twins(self) -> Twins:
+        return twins(self.sampled)
+
+    def _approaches(self, pairs: Pairs) -> Iterator[tuple[Indices, float, Approach | None]]:
+        """Each close pair, the stretch there, and what lies between the samples. Near misses call for more."""
+        sampled, sheets = self.sampled, []
+        for pair, ratio, stretch, is_pinched in zip(*pairs, strict=True):
+            if ratio <= (_SEPARATED_IN_A_PINCH if is_pinched else _SEPARATED):
+                yield pair, stretch, (found := self._approach(pair))
+                if found and norm(np.subtract(*found.points)) > 3 * FAR:
+                    sheets.append(found.dimension)
+        if sheets and 1 < (dimension := int(np.median(sheets))) < sampled.points.shape[1]:
+            for pair in likely_crossings(sampled, dimension):
+                if norm(np.subtract(*sampled.points[pair])) > FAR:
+                    yield pair, sampled.passage(pair)[2].min(), self._approach(pair)
+
+    def _approach(self, pair: Indices) -> Approach | None:
         """A curve is followed in time. Two strands that miss each other may still lie on sheets that cross."""
-        if is_curve or (self.sampled.is_flow and self.sampled.matrix.shape[1] <= 2):
+        if self._is_curve or (self.sampled.is_flow and self.sampled.matrix.shape[1] <= 2):
             found = closest_approach(self.sampled, along_flow, pair)
-            if is_curve or (found and found.finding == "meet"):
+            if self._is_curve or (found and found.finding == "meet"):
                 return found
         return closest_approach(self.sampled, across_visits, pair)
 
@@ -129,22 +153,19 @@ class _Judge:
         reach = norm(np.ptp(points[found.rows[0]], axis=0)) / 2 if found else np.inf
         return bool(norm(np.subtract(*points[pair])) < min(reach, 3 * FAR))
 
-    def _overlap(self, overlap: Twins, pairs: Pairs) -> Verdict | None:
+    def _overlap(self, margin: float) -> Verdict | None:
         """The failure, unless models of the two regions, which see between the samples, find them apart."""
-        tried = overlap.rows[:6]
-        apart = 0
-        for pair in tried:
-            found = self._approach(pair, is_curve=False)
+        for pair in self._twins.rows[:5]:
+            found = self._approach(pair)
             if found and found.finding == "meet":
-                return self._fold(found, 0.0, "meet between the samples")
-            apart += bool(found and found.finding == "apart")
-        if apart > 4:
-            return None
-        evidence = (
-            f"are as close as the samples allow. For {overlap.share:.0%} of the points the nearest state is that of "
-            "a distant point, and more samples only bring it closer"
-        )
-        return self._fold(self._at_rows(overlap.rows[0]), float(pairs.ratio.min()), evidence)
+                return self._fold(found, margin, "meet between the samples")
+            if not found or found.finding == "unresolved":
+                evidence = (
+                    f"are as close as the samples allow. For {self._twins.share:.0%} of the points the nearest "
+                    "state is that of a distant point, and more samples only bring it closer"
+                )
+                return self._fold(self._at_rows(pair), margin, evidence)
+        return None
 
     def _holds(self, margin: float, doubt: str = "") -> Verdict:
         reason = f"no two distinct points among {len(self.sampled.points):,} share an image"

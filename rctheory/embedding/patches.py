@@ -19,6 +19,8 @@ SHARP = 1e-5
 _SHAPES = {1: (6, 20), 2: (5, 60), 3: (5, 130), 4: (4, 170)}
 _THICKEST = 0.02
 _MOST_MOVES = 8
+# The length of the rows' weights in a value is at most 1 at a sample, and grows fast away from them all.
+_AMONG_SAMPLES, _NEAR_SAMPLES = 1.5, 4
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,8 @@ class Patch:
 
     @classmethod
     def fit(cls, sampled: SampledMap, rows: Indices, places: Array, degree: int) -> Patch:
-        exponents = _exponents(places.shape[1], degree)
-        terms = _monomials(places, exponents)
+        exponents = exponents_of(places.shape[1], degree)
+        terms = monomials(places, exponents)
         solver = np.linalg.pinv(terms, rcond=1e-12)
         columns = np.hstack([sampled.points[rows], sampled.view[rows], sampled.white(rows)])
         coefficients = solver @ columns
@@ -106,22 +108,29 @@ class Approach(NamedTuple):
     weights: list[Array]
     gap: float
     """In the view."""
+    dimension: int = 0
+    """That of the patches."""
 
 
 def closest_approach(sampled: SampledMap, chart: Chart, pair: Indices) -> Approach | None:
     """Slide both places downhill, from patch to patch. None if the samples there form no patch."""
-    found, seen, reach = None, set(), 0.0
+    found, seen, reach, growth = None, set(), 0.0, 0
     for _ in range(_MOST_MOVES):
-        seen.add((*pair, reach))
+        seen.add(tuple(pair))
         first = chart(sampled, pair[0], reach)
         second = first and chart(sampled, pair[1], reach)
         if not first or not second:
             break
         found, wanted = _Meeting(sampled, first, second).approach(is_timed=chart is along_flow)
         pair = found.times.round().astype(int).clip(0, len(sampled.points) - 1)
-        reach = min(4 * max(wanted, reach), FAR / 2)
-        if found.finding == "meet" or not wanted or (*pair, reach) in seen:
+        if found.finding == "meet" or not wanted:
             break
+        reach = max(reach, min(4 * wanted, FAR / 2))
+        if tuple(pair) in seen:
+            # Samples that lie in clumps or layers hold a polynomial only if the patch spans several.
+            if (growth := growth + 1) > 2:
+                break
+            reach = max(reach, 1.25 * norm(sampled.points[first.rows] - sampled.points[pair[0]]).max())
     return found
 
 
@@ -129,87 +138,104 @@ class _Meeting:
     """Two patches, and a place on each."""
 
     def __init__(self, sampled: SampledMap, first: Patch, second: Patch) -> None:
-        self._patches, self._errors = (first, second), first.errors + second.errors
-        self._size = size = sampled.points.shape[1]
-        self._view, self._white = (
-            slice(size, size + sampled.view.shape[1]),
-            slice(size + sampled.view.shape[1], None),
-        )
+        self._patches, self._size = (first, second), sampled.points.shape[1]
+        white = self._size + sampled.view.shape[1]
+        self._view, self._white = slice(self._size, white), slice(white, None)
         self._place = np.zeros(first.dimension + second.dimension)
         self._gaps, self._slopes, self._weights = self._at(self._place)
 
+    @property
+    def _errors(self) -> Array:
+        """They grow where a model is far from its samples."""
+        first, second = (
+            patch.errors * max(norm(row), 1) for patch, row in zip(self._patches, self._weights, strict=True)
+        )
+        return first + second
+
     def approach(self, is_timed: bool) -> tuple[Approach, float]:
-        """The closest approach and, if the edge of a patch stopped it, how much further it would go."""
+        """The closest approach and, if the edge of the samples stopped it, how much further it would go."""
         view, images = self._view, slice(self._size, None)
-        wanted = self._descend(view, np.ones_like(self._errors))
+        wanted, left = self._descend(view, np.ones_like(self._errors))
         if norm(self._gaps[view]) < 5 * norm(self._errors[view]):
             self._descend(images, 1 / self._errors)
         is_apart = (np.abs(self._gaps[images]) > 2 * self._errors[images]).any()
+        # The sheets may meet just past that edge.
+        is_apart &= not (0 < wanted < 4 * FAR and left < 0.2)
         places = np.split(self._place, [self._patches[0].dimension])
-        rows = [patch.rows for patch in self._patches]
+        ends = list(zip(self._patches, places, self._weights, strict=True))
         times = [
             weights @ patch.rows if is_timed else patch.rows[norm(patch.places - place).argmin()]
-            for patch, place, weights in zip(self._patches, places, self._weights, strict=True)
+            for patch, place, weights in ends
         ]
-        points = [
-            patch.at(place)[0][: self._size] for patch, place in zip(self._patches, places, strict=True)
-        ]
-        finding = "apart" if is_apart else "meet" if self._is_confirmed(is_timed) else "unresolved"
-        gap = float(norm(self._gaps[view]))
-        return Approach(finding, np.array(times), np.array(points), rows, self._weights, gap), wanted
+        found = Approach(
+            "apart" if is_apart else "meet" if self._is_confirmed(is_timed) else "unresolved",
+            np.array(times),
+            np.array([patch.at(place)[0][: self._size] for patch, place, _ in ends]),
+            [patch.rows for patch in self._patches],
+            self._weights,
+            float(norm(self._gaps[view])),
+            len(places[0]),
+        )
+        return found, wanted if left < 0.6 else 0.0
 
     def _is_confirmed(self, is_timed: bool) -> bool:
         """Whether agreement within the models' errors means a crossing, where it could be a near miss."""
         # A patch that fills the space of the points may bridge the gaps of a fractal.
-        if not is_timed and max(patch.dimension for patch in self._patches) == self._size:
+        is_solid = not is_timed and max(patch.dimension for patch in self._patches) == self._size
+        gaps, errors, freedoms = self._gaps[self._white], self._errors[self._white], len(self._place)
+        if is_solid or max(map(norm, self._weights)) > _AMONG_SAMPLES or (np.abs(gaps) > 2 * errors).any():
             return False
-        errors, freedoms = self._errors[self._white], len(self._place)
         if len(errors) > freedoms:
             return bool(np.count_nonzero(errors < SHARP) > freedoms)
         # In so few dimensions, sheets that cross at an angle still cross when each is moved by its error.
         slopes = np.linalg.svd(self._slopes[self._white] / errors[:, None], compute_uv=False)
-        return bool(slopes.min() > 20 and norm(self._gaps[self._white] / errors) < 0.1)
+        return bool(slopes.min() > 10 and norm(gaps / errors) < 0.1)
 
     def _at(self, place: Array) -> tuple[Array, Array, list[Array]]:
         cut = self._patches[0].dimension
         first, second = self._patches[0].at(place[:cut]), self._patches[1].at(place[cut:])
         return first[0] - second[0], np.hstack([first[1], -second[1]]), [first[2], second[2]]
 
-    def _descend(self, columns: slice, scales: Array) -> float:
-        """Gauss–Newton steps on the scaled gap over the distance, while the places stay distinct and sampled."""
-        scales, size, wanted = scales[columns], self._size, 0.0
+    def _descend(self, columns: slice, scales: Array) -> tuple[float, float]:
+        """Gauss–Newton steps on the scaled gap over the distance, while the places stay distinct and sampled.
+
+        If the edge of the samples stops them: how far the next step would go, and the share of the gap it leaves.
+        """
+        scales, size = scales[columns], self._size
         for _ in range(12):
             offset, gaps = self._gaps[:size], self._gaps[columns] * scales
-            parting = offset @ self._slopes[:size] / (offset @ offset)
+            parting = offset @ self._slopes[:size] / max(offset @ offset, 1e-300)
             slopes = self._slopes[columns] * scales[:, None] - np.outer(gaps, parting)
             step = np.linalg.lstsq(slopes, -gaps, rcond=1e-6)[0]
-            if norm(gaps + slopes @ step) >= 0.9 * norm(gaps) or norm(gaps) < 1e-13:
-                return 0.0
+            if norm(gaps) < 1e-13 or (left := float(norm(gaps + slopes @ step) / norm(gaps))) >= 0.9:
+                break
+            wanted, is_hemmed, has_moved = (
+                float(norm(np.abs(self._slopes[:size]) @ np.abs(step))),
+                False,
+                False,
+            )
             for trial in self._place + np.outer([1, 0.4, 0.1], step / max(np.abs(step).max(), 1)):
                 found = self._at(trial)
-                distance = norm(found[0][:size])
-                if max(weights @ weights for weights in found[2]) > 1.01:
-                    wanted = float(norm(np.abs(self._slopes[:size]) @ np.abs(step)))
-                elif (
-                    distance > 0.8 * FAR
-                    and norm(found[0][columns] * scales) * norm(offset) < norm(gaps) * distance
-                ):
+                distance, gap = norm(found[0][:size]), norm(found[0][columns] * scales)
+                if max(map(norm, found[2])) > _NEAR_SAMPLES:
+                    is_hemmed = True
+                elif has_moved := distance > 0.8 * FAR and gap * norm(offset) < norm(gaps) * distance:
                     self._place, (self._gaps, self._slopes, self._weights) = trial, found
                     break
-            else:
+            if is_hemmed:
+                return wanted, left
+            if not has_moved:
                 break
-            if wanted:
-                break
-        return wanted
+        return 0.0, 1.0
 
 
 @cache
-def _exponents(dimension: int, degree: int) -> Indices:
+def exponents_of(dimension: int, degree: int) -> Indices:
     return np.array(
         [powers for powers in product(range(degree + 1), repeat=dimension) if sum(powers) <= degree]
     )
 
 
-def _monomials(places: Array, exponents: Indices) -> Array:
+def monomials(places: Array, exponents: Indices) -> Array:
     powers = np.polynomial.polynomial.polyvander(places, exponents.max())
-    return powers[:, np.arange(places.shape[1]), exponents].prod(axis=2)
+    return powers[..., np.arange(places.shape[-1]), exponents].prod(axis=-1)

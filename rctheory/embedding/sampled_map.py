@@ -36,7 +36,7 @@ class SampledMap:
     view: Array
     """The few directions of the images that best tell one place from another. A fold shows in any view."""
     spread: Indices
-    """One row from each occupied cell of a grid, so that rarely visited places are searched too."""
+    """Rows spread evenly over the attractor, so that rarely visited places are searched too."""
     returns: Indices
     """Pairs (2, K) of a row and the nearest point in the other half of the trajectory."""
     skipped: int
@@ -53,7 +53,7 @@ class SampledMap:
         is_closed = is_flow and _closes(points) and _closes(images / _largest(images))
         # A reservoir needs time to forget its start, so the first tenth has no say in the whitening.
         settled = 0 if is_closed else len(points) // 10
-        spread = _spread_rows(points)
+        spread = spread_rows(points, _SPREAD_ROWS)
         rows = np.union1d(
             settled + some_rows(len(points) - settled, _WHITENING_ROWS), spread[spread >= settled]
         )
@@ -153,12 +153,13 @@ def closest_returns(points: Array, stride: int = 1) -> Indices:
     return np.array([later, earlier[tree.query(points[later], eps=0.2)[1]]])
 
 
-def _spread_rows(points: Array) -> Indices:
+def spread_rows(points: Array, most: int) -> Indices:
+    """One row from each occupied cell of the finest grid that has at most so many."""
     rows = some_rows(len(points), _MOST_ROWS)[::-1]
     cell, mixing = FAR / 32, np.random.default_rng(0).random(points.shape[1])
-    while len(rows) > _SPREAD_ROWS:
+    while len(rows) > most:
         rows = rows[np.unique(np.floor(points[rows] / cell) @ mixing, return_index=True)[1]]
-        cell *= 2 if len(rows) > 8 * _SPREAD_ROWS else 1.2
+        cell *= 2 if len(rows) > 8 * most else 1.2
     return np.sort(rows)
 
 

@@ -207,3 +207,9 @@ def test_the_reason_says_what_was_found(attractor):
     x, z = (check_injectivity(attractor, RESERVOIRS["small"]().drive(attractor[:, k])) for k in (0, 2))
     assert x.reason.startswith("no two distinct points")
     assert "apart" in z.reason
+
+
+def test_points_that_move_only_by_rounding_are_at_rest():
+    jitter = np.tile([[1, 1e-16], [1, -1e-16], [1, 3e-16]], (100, 1))
+    for points in (jitter, 1e-300 * jitter[:, 1]):
+        assert "come to rest" in check_injectivity(points, np.ones(300)).reason
