@@ -19,8 +19,8 @@ FORGOTTEN = 30.0
 """A start counts as forgotten once a difference has had time to shrink by e to this power."""
 _COPIES, _FOLLOWED, _STRIDE, _MOST_STRIDES = 64, 2, 50, 20
 _MERGED, _APART = 1e-8, 1e-4
-# Past this size the search for a norm takes longer than all the rest.
-_LARGEST_FOR_CERTIFICATE = 300
+# The search for a norm takes longer than all the rest if the reservoir is large, or its radius makes it hard.
+_SMALL, _LARGE, _EASY_RADIUS = 100, 500, 0.7
 _REMEDY = "lower the spectral radius, or raise the input scaling or the bias"
 
 _verdict = partial(Verdict, NAME, basis=Basis.SAMPLED)
@@ -35,7 +35,9 @@ def tanh_forgetting(f: Synchronization, run: Run, conditional: Spectrum, rng: np
     unit = f.system.time_step or 1.0
     measured = f"the largest conditional exponent is {top / unit:.3g} ± {conditional.errors[0] / unit:.1g}"
     margin = float(-top / unit)
-    if top < 0 and run.reservoir.size <= _LARGEST_FOR_CERTIFICATE and f.contraction is not None:
+    size = f.reservoir.size
+    is_quick = size <= _SMALL or (size <= _LARGE and f.reservoir.spectral_radius <= _EASY_RADIUS)
+    if top < 0 and is_quick and f.contraction is not None:
         reason = f"every step contracts by {f.contraction.rate:.4g} or better, for any input; {measured}"
         return _verdict(Outcome.HOLDS, reason=reason, margin=margin, basis=Basis.PROVED)
     stray, gap = _farthest_copy(run, rng)
