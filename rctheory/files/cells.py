@@ -28,6 +28,7 @@ _DATE = re.compile(
     r"(?i)([a-z]{3,9},? )?(\d+ ?[-/:年] ?\d|\d+\. ?\d+\. ?\d|\d\d?\w{0,2}\.?[-/ ][^\W\d]{3,9}\.?,?[-/ ]\d\d"
     rf"|\d*[-/ ]?{MONTH.pattern}[-/ ,']*\d|\d+[-/ ]{MONTH.pattern}$|\d{{4}}[- ]?[QMW]\d|Q[1-4][-/ ]?\d\d|\d{{8}}T\d)"
 )
+_MORE_THAN_A_DATE = re.compile(r"[;|\t]|,\S(?<!:\d\d,\d)|\d[-/.:]\d+ +(?![-+]\d{4}$)-?[\d.]+$")
 _DAMAGED = re.compile(
     r"(\w+\.?:?\s+|\W{1,2}|[OoIl])?\d*[.,/]\d\S*( \w{1,3})?|\W*\d+[^\w\s]*|[-+]?\d+\w|(about|approx|ca)\.? -?\d+"
 )
@@ -66,7 +67,7 @@ def kind_of(cell: str) -> Kind:
         return "missing"
     if parse_number(cell) is not None or parse_number(cell, ",") is not None:
         return "number"
-    return "date" if _DATE.match(cell) else "text"
+    return "date" if _DATE.match(cell) and not _MORE_THAN_A_DATE.search(cell) else "text"
 
 
 def is_numeric(cell: str) -> bool:

@@ -17,7 +17,7 @@ from rctheory.validation import Array
 
 ORDERS = {"day-first": "%d", "month-first": "%m", "year-first": "%y"}
 _ZONE = re.compile(r"(?<=[\dM]) ?(?:Z|(?:UTC|GMT)? ?([-+])(\d\d?):?(\d\d)?|(?![AP]M)[A-Z]{3,4})$")
-_SHORT_YEAR = re.compile(rf"^(\d\d?[-/. ]\w+[-/. ]|{MONTH.pattern}[-/ ])(?=\d\d\b(?![-/,]| \d+\b(?!:)))")
+_SHORT_YEAR = re.compile(rf"^(\d\d?[-/. ]\w+[-/. ]|{MONTH.pattern}[-/])(?=\d\d\b(?![-/,]| \d+\b(?!:)))")
 _SECONDS = {"yearday": 86_400, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 _COMPACT = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _MOST_MIXED, _DAY = 20_000, 86_400 * 10**6
@@ -34,7 +34,7 @@ def as_times(clock: Clock, order: str | None, notes: list[str]) -> Any:
         times = pd.Index(first.cells)
         if getattr(times, "tz", None):
             times = _on_one_clock(times.tz_localize(None), times.tz_convert(None), notes)
-    elif re.match(r"\d+:", first.sample[0] if first.sample else ""):
+    elif re.match(r"\d+(:| days? )", first.sample[0] if first.sample else ""):
         times = _durations(_joined(clock, "date", "clock", "half"))
         if not times.hasnans and times.max() < pd.Timedelta(days=1):
             times = pd.to_timedelta(np.unwrap(times.as_unit("us").asi8, period=_DAY), "us")
@@ -57,6 +57,12 @@ def _from_parts(clock: Clock) -> Any:
     months = np.where(
         np.isnan(counts), np.datetime64("NaT"), np.nan_to_num(counts).astype(int).astype("M8[M]")
     )
+    if "week" in clock:
+        fourth = months + np.timedelta64(3, "D")
+        mondays = np.busday_offset(fourth, 0, "backward", "Mon")
+        return pd.DatetimeIndex(mondays.astype("M8[s]")) + pd.to_timedelta(numbers["week"] - 1, "W").as_unit(
+            "s"
+        )
     days = months + np.nan_to_num(numbers.get("day", 1) - 1).astype("m8[D]")
     return _with_parts(pd.DatetimeIndex(months.astype("M8[s]")).where(days.astype("M8[M]") == months), clock)
 
@@ -70,8 +76,10 @@ def _with_parts(times: Any, clock: Clock) -> Any:
 
 
 def _from_numbers(column: Column) -> Any:
-    """Numbers like 20240131 or 202401 are dates, if all of them are."""
+    """Numbers like 20240131 or 202401 are dates, if all of them are, and so are a spreadsheet's in a date column."""
     numbers = column.cells if column.cells.dtype.kind in "iu" else column.numbers
+    if re.match(r"(?i)date|datum", column.name) and 10_000 < numbers.min() <= numbers.max() < 80_000:
+        return pd.to_datetime(numbers, unit="D", origin="1899-12-30").round("ms")
     first = f"{numbers[0]:.0f}"
     if (
         re.match(r"(1[5-9]|2[01])\d\d(0[1-9]|1[0-2])", first)
@@ -116,6 +124,8 @@ def _local_times(cells: list[str], order: str | None) -> Any:
     """The one reading of these dates that is whole and, if there are several, far the most evenly spaced."""
     if re.fullmatch(r"(?i)\d{4}\W?(Q[1-4]|M\d\d?)|Q[1-4]\W?\d{4}", cells[0]):
         cells = list(map(_first_month, cells))
+    if re.match(r"\d{4}[年_]", cells[0]):
+        cells = [cell.translate(str.maketrans("年月_", "---", "日")).rstrip("-") for cell in cells]
     if re.fullmatch(r"\d{4}-?W\d\d", cells[0]):
         return pd.to_datetime(
             [f"{cell.replace('-', '')}1" for cell in cells], format="%GW%V%u", errors="coerce"

@@ -58,11 +58,12 @@ def find_header(sheet: Sheet, sample: list[list[str]], header: bool | None) -> H
 
     above: dict[int, list[str]] = {}
     for start, line in enumerate(lines):
-        if is_data(cells := sheet.split(line)) or (
-            header is False and holds_numbers(cells) and len(cells) == width
-        ):
+        cells = sheet.split(line)
+        is_forced = header is False and holds_numbers(cells) and len(cells) == width
+        # pandas writes "" for a missing value in a single column.
+        if is_data(cells) or is_forced or (line == '""' and above):
             break
-        if cells or (line.strip() == '""' and above):
+        if cells:
             above[start] = cells
     else:
         raise ValueError(f"there is no row of data in its first {_MOST_LINES:,} lines")
@@ -75,12 +76,9 @@ def find_header(sheet: Sheet, sample: list[list[str]], header: bool | None) -> H
     best = max(worded, key=lambda at: (*_merit(heads[at]), at), default=-1)
     doubtful = [at for at in above if at > best and holds_numbers(above[at]) and len(above[at]) >= width]
     doubtful = [at for at in doubtful if sheet.delimiter or width in (1, len(above[at]))]
-    if (
-        best < 0
-        and not doubtful
-        and header is not False
-        and (header or _numbers_columns(sheet, lines, start, cells))
-    ):
+    # What does not stand right above the data may be a title, so a header can still follow.
+    is_open = not doubtful and (best < 0 or any(map(is_numeric, heads.get(start - 1, ["0"]))))
+    if is_open and (_numbers_columns(sheet, lines, start, cells, kinds) if header is None else header):
         heads[start], best, start = cells, start, start + 1
     elif header and len(doubtful) == 1 and best < 0:
         heads[best := doubtful[0]] = above[doubtful[0]]
@@ -113,7 +111,7 @@ def _fitted(cells: list[str], line: str, first: list[str], kinds: list[Kind], sh
     if len(cells) == len(kinds) or (sheet.delimiter and len(cells) > len(kinds)):
         return cells
     if len(kinds) == 1:
-        return [" ".join(cells)] if not is_numeric(" ".join(cells)) else []
+        return [] if is_numeric(line.strip()) or re.search(r"[,;\t]\s*\d", line) else [" ".join(cells)]
     if (
         len(cells) == len(kinds) - 1
         and first[0] in ("0", "1")
@@ -135,21 +133,19 @@ def _fitted(cells: list[str], line: str, first: list[str], kinds: list[Kind], sh
     return []
 
 
-def _numbers_columns(sheet: Sheet, lines: list[str], start: int, cells: list[str]) -> bool:
+def _numbers_columns(sheet: Sheet, lines: list[str], start: int, cells: list[str], kinds: list[Kind]) -> bool:
     """Whether the first row is the header 0, 1, 2… that pandas gives to columns without names."""
-    numbers = cells[1:] if cells[:1] == [""] else cells
-    if numbers != list(map(str, range(len(numbers)))) or numbers is not cells:
-        return numbers == list(map(str, range(len(numbers))))
-    below = [
-        row[0] for line in lines[start + 1 :] if (row := sheet.split(line)) and kind_of(row[0]) == "number"
-    ]
+    first = cells.index("0") if "0" in cells else 0
+    if any(cells[:first]) or cells[first:] != list(map(str, range(max(len(cells) - first, 1)))):
+        return False
+    if first and kinds[first - 1] != "missing":
+        return True
+    rows = map(sheet.split, lines[start + 1 :])
+    below = [row[first] for row in rows if row[first:] and kind_of(row[first]) == "number"]
     values = parse_numbers(below, "," if "," in "".join(below) else ".")
     bare = np.array([cell.lstrip("-").isdigit() for cell in below], bool)
-    is_counting = (
-        len(cells) > 1 and len(values) > 1 and np.allclose(np.diff(values[:9], prepend=0), values[0], 0.05, 0)
-    )
     # pandas writes a whole float as 3.0, where other programs write 3 and would write zero as 0.
-    if is_counting or not below or (bare.any() and (values % 1).any()):
+    if not below or (bare.any() and (values % 1).any()):
         return False
     if not bare.any() and (
         (values % 1 == 0).any() or (len(values) > 9 and np.abs(values).min() > 3 * np.ptp(values))

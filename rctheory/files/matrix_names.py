@@ -22,7 +22,7 @@ def plain_name(label: str) -> str:
     >>> [plain_name(label) for label in ("W_in", "Matrix A (3x3):", "input vector C =", "input")]
     ['win', 'a', 'c', 'input']
     """
-    bare = re.sub(r"\(.*\)|\b(matrix|vector|name)\b|[\W_]", "", label.lower())
+    bare = re.sub(r"\(.*\)|\b(matrix|vector|name)\b|[^\w']|_", "", label.lower())
     return bare if bare in _PARTS else re.sub(r"^(state|input|reservoir)(?=(a|b|c|w|win)$)", "", bare)
 
 

@@ -37,20 +37,15 @@ def without_numbering(
     matrix = block.matrix()
     if not block.rows:
         return matrix
-    readings = {"none": matrix}
+    readings, is_headed = {"none": matrix}, len(block.heading) == matrix.shape[1]
     if (
         len(matrix) > 1
-        and not (block.heading or block.rows[0].label)
+        and not (is_headed or block.rows[0].label)
         and block.rows[0].is_bare
         and counts(matrix[0])
     ):
         readings["columns"] = matrix[1:]
-    if (
-        min(matrix.shape) > 1
-        and len(block.heading) != matrix.shape[1]
-        and not block.rows[0].label
-        and counts(matrix[:, 0])
-    ):
+    if min(matrix.shape) > 1 and not is_headed and not block.rows[0].label and counts(matrix[:, 0]):
         readings["rows"] = matrix[:, 1:]
     fitting = [name for name in readings if fits(*readings[name].shape)] or ["none"]
     if numbered in fitting:
@@ -60,7 +55,11 @@ def without_numbering(
         has_fractions = bool((matrix % 1).any())
         if len(counter) > 2 and has_fractions:
             del fitting[0]
-        elif len(counter) < 3 + counter[0] and (fitting[1] == "rows" or not block.is_like_pandas):
+        elif (
+            len(counter) < 3 + counter[0]
+            and (fitting[1] == "rows" or not block.is_like_pandas)
+            and len(matrix) != 2 * matrix.shape[1]
+        ):
             del fitting[1:]
     if len(fitting) > 1:
         what = "row" if "columns" in fitting else "column"

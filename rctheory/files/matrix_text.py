@@ -15,7 +15,7 @@ from rctheory.validation import Array, whole_number
 
 MAX_LINES = 200_000
 _ASSIGNMENT = re.compile(r"\s*([^\W\d][\w ()]*?)\s*[=:][\s,;]*(.*)")
-_INDEX_NAMES = ("", "index", "idx", "id", "row", "unnamed0")
+_INDEX_NAMES = ("", "index", "idx", "id", "row", "unnamed0", "node", "unit", "neuron")
 
 
 class Row(NamedTuple):
@@ -61,6 +61,13 @@ def read_blocks(sheet: Sheet, left_out: list[str]) -> list[Block]:
             names[number], lines[number] = match.groups()
     cells = {number: sheet.split(line) for number, line in lines.items()}
     decimal = decimal_mark((cell for row in cells.values() for cell in row), sheet.delimiter) or "."
+    last = max(map(len, cells.values())) - 1
+    remarks = {number: row[last] for number, row in cells.items() if last > 1 and row[last:]}
+    if len(remarks) > 2 and all(
+        kind_of(cell) == "text" and not is_numeric(cell) for cell in remarks.values()
+    ):
+        cells = {number: row[:last] for number, row in cells.items()}
+        left_out.append(f"the words in column {last + 1}")
     has_corner = {number for number, row in cells.items() if row[:1] == [""] and _numbers_columns(row[1:])}
     cells, has_corner = _without_spacers(cells, has_corner)
     rows = {
@@ -93,23 +100,32 @@ def read_blocks(sheet: Sheet, left_out: list[str]) -> list[Block]:
         elif part_named(" ".join(words)) and not any(map(is_numeric, words)):
             blocks.append(Block(" ".join(words).strip(" =:")))
         elif words:
-            is_heading = number in has_corner or _numbers_columns(
-                [word for word in words if plain_name(word) not in _INDEX_NAMES]
-            )
-            if row_cells and not is_heading:
-                _require_title(
-                    number,
-                    row_cells,
-                    decimal,
-                    width,
-                    number - 1 in rows and number + 1 in rows and number - 1 not in names,
-                )
-            if is_heading or ((number + 1 in rows or number + 2 in rows) and len(words) >= max(width - 1, 2)):
-                blocks += [Block()] if blocks[-1].rows and row_cells else []
-                blocks[-1].heading = blocks[-1].heading if blocks[-1].rows else words
-            if row_cells and not (
-                is_heading or (words is blocks[-1].heading and width - 1 <= len(words) <= width + 1)
+            counted = [word for word in words if plain_name(word) not in _INDEX_NAMES]
+            is_numbered = number in has_corner or _numbers_columns(counted)
+            if row_cells and not is_numbered:
+                is_among_rows = number - 1 in rows and number + 1 in rows and number - 1 not in names
+                _require_title(number, row_cells, decimal, width, is_among_rows)
+            fits = is_numbered or max(width - 1, 2) <= len(words) <= width + 1
+            is_known = fits and (is_numbered or blocks[0].heading or any(map(part_named, words)))
+            if (
+                (row_cells or (len(words) == 1 and blocks[-1].name and blocks[-1].rows))
+                and not is_known
+                and min(rows, default=0) < number < max(rows, default=0)
             ):
+                raise ValueError(
+                    f"line {number}, {' '.join(words)[:30]!r}, stands between rows, but names no part of a reservoir"
+                )
+            blocks += [Block()] * bool(fits and row_cells and blocks[-1].rows)
+            # Names of parts outrank a row of units below them, and any header outranks a comment.
+            is_free = not (any(map(part_named, blocks[-1].heading)) if row_cells else blocks[-1].heading)
+            if (
+                fits
+                and not blocks[-1].rows
+                and (is_free or (not row_cells and any(map(part_named, words))))
+                and number < max(rows, default=0)
+            ):
+                blocks[-1].heading = words
+            elif row_cells:
                 left_out.append(f"{' '.join(words)[:30]!r} in line {number}")
     if not rows:
         raise ValueError("the file holds no rows of numbers")
@@ -172,7 +188,7 @@ def _require_title(number: int, cells: list[str], decimal: str, width: int, is_a
     is_harmless = 2 * len(numbers) <= len(cells) and all(map(str.isdigit, numbers))
     if is_worded and is_harmless and not is_row_like and not (numbers and any(map(may_matter, cells))):
         return
-    if len(cells) == 1 and len(cells[0]) > 2 and not cells[0].strip("-*"):
+    if not is_among_rows and not "".join(cells).strip("-*"):
         return
     faulty = ~np.isfinite(parse_numbers(cells, decimal))
     place, cell = faulty.argmax() + 1, cells[faulty.argmax()]

@@ -93,8 +93,8 @@ def read_series(
     markers = None if missing is None else real_array("missing", missing).ravel().tolist()
     with reading(path := Path(path)):
         table = _open(path, sheet, decimal, header)
-        if column in (None, "months") and time is None:
-            table = by_month(table, column == "months") or table
+        if (column is None or str(column) == "months") and time is None:
+            table = by_month(table, column is not None) or table
         whole_number("the length of the series", len(table.rows), most=MAX_SERIES_LENGTH)
         chosen, clock = _choose(table.columns, column, time)
         notes: list[str] = []
@@ -105,7 +105,7 @@ def read_series(
         if done:
             notes[-1] += f"; {done}"
     filled = np.isnan(values[places]) & ~np.isnan(mended)
-    is_flat = len(chosen) == 1 and (column is None or isinstance(column, Choice))
+    is_flat = len(chosen) == 1 and (column is None or np.isscalar(column))
     summary = _summary(table, chosen, clock, timeline, places)
     names = tuple(each.name for each in chosen)
     mended, filled = (mended[:, 0], filled[:, 0]) if is_flat else (mended, filled)
@@ -146,7 +146,7 @@ def _choose(
     candidates = [
         each for each in columns if each.kind == "number" and each not in [*not_series, *clock.values()]
     ]
-    wanted = [] if column is None else [column] if isinstance(column, Choice) else list(column)
+    wanted = [] if column is None else np.array(column, object).ravel().tolist()
     if len(wanted) == 1 and not _matches(columns, wanted[0]):
         wanted = [] if wanted == ["all"] else list(str(wanted[0]).split(","))
     chosen = [_named(columns, each, "column") for each in wanted] or candidates

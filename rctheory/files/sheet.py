@@ -79,7 +79,7 @@ def read_text(path: Path) -> str:
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def as_sheet(text: str) -> Sheet:
+def as_sheet(text: str, delimiter: str | None = None) -> Sheet:
     """Set the comments aside, and take the delimiter under which most cells are numbers or dates."""
     marked = max(text.rfind("#"), text.rfind("%"), text.rfind("//") if "/" in text else -1)
     lines, comments = text.split("\n", text.count("\n", 0, marked) + 1) if marked >= 0 else [], {}
@@ -94,11 +94,11 @@ def as_sheet(text: str) -> Sheet:
     def share_of_data(delimiter: str | None) -> float:
         rows = [list(map(kind_of, Sheet(text, delimiter, comments).split(line))) for line in sample]
         counts = [(row.count("number") + row.count("date"), row.count("text")) for row in rows]
-        return sum(good / (good + bad) for good, bad in counts if good)
+        # A title that some delimiter happens to split counts for little.
+        return sum((good / (good + bad)) ** 2 for good, bad in counts if good) + 0.3 * bool(delimiter)
 
     marks = [mark for mark in "\t;|," if any(mark in line for line in sample)]
-    # A date followed by anything still looks like a date, so on a tie the line is split.
-    delimiter = max([*marks, None], key=share_of_data)
+    delimiter = delimiter or max([*marks, None], key=share_of_data)
     return Sheet(_one_row_to_a_line(text, delimiter or " ") if '"' in text else text, delimiter, comments)
 
 
@@ -126,7 +126,7 @@ def is_workbook(path: Path) -> bool:
 
 
 def read_workbook(path: Path) -> dict[str, Sheet]:
-    """The sheets of an .xlsx file that are not empty, with each formula's last value."""
+    """The sheets of an .xlsx file that hold numbers, with each formula's last value."""
     import openpyxl
 
     with zipfile.ZipFile(path) as archive:
@@ -147,9 +147,13 @@ def read_workbook(path: Path) -> dict[str, Sheet]:
                 csv.writer(buffer := io.StringIO(), delimiter="\t", lineterminator="\n").writerows(
                     row for _, row in rows
                 )
-                texts[sheet.title] = buffer.getvalue().replace(" 00:00:00\t", "\t")
+                texts[sheet.title] = buffer.getvalue()
     # The library meets a damaged file with a dozen kinds of exception.
     except Exception as error:
         raise ValueError(f"the workbook is damaged ({error})") from None
-    sheets = {name: as_sheet(text) for name, text in texts.items() if text.strip('"\t\n')}
-    return {name: Sheet(sheet.text, "\t", sheet.comments) for name, sheet in sheets.items()}
+    sheets = {name: as_sheet(text, "\t") for name, text in texts.items()}
+    return {
+        name: sheet
+        for name, sheet in sheets.items()
+        if any("number" in map(kind_of, sheet.split(line)) for line in sheet.sample())
+    }

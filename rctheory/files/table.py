@@ -120,7 +120,7 @@ def read_table(sheet: Sheet, decimal: str | None, header: bool | None) -> Table:
     head = find_header(sheet, sample, header)
     body = sheet.text[head.offset :].rstrip(" \t\n")
     left_out, lines = list(head.left_out), body.rsplit("\n", _MOST_FOOTER_LINES)
-    while len(lines) > 1 and _is_footer(cells := sheet.split(lines[-1]), head.kinds):
+    while len(lines) > 1 and lines[-1] != '""' and _is_footer(cells := sheet.split(lines[-1]), head.kinds):
         left_out[len(head.left_out) : len(head.left_out)] = [
             f"{' '.join(cells)[:30]!r} below the data"
         ] * any(cells)
@@ -154,6 +154,7 @@ def _with_commas_settled(sheet: Sheet, decimal: str | None) -> Sheet:
     ]
     if (
         sheet.delimiter not in (",", None)
+        or any(re.search(r"\d,[-+]\d", line) for line in others)
         or len(others) > len(rows) / 10 + 1
         or not any(row[2] for row in rows)
     ):
@@ -256,7 +257,8 @@ def _without_spacing(table: Table, sheet: Sheet, body: str, width: int) -> Table
         kept[index], blank[index] = line != COMMENT, not line.strip()
         if sheet.delimiter is None or filled[width:, index].any():
             cells = sheet.split(line)
-            if (sheet.delimiter is None and 0 < len(cells) < width) or any(map(is_numeric, cells[width:])):
+            is_ragged = 0 < len(cells) < width or not "".join(["x", *cells[width:]]).isalpha()
+            if (is_ragged and not sheet.delimiter) or any(map(is_numeric, cells[width:])):
                 raise ValueError(
                     f"row {table.rows[index]} has {len(cells)} cells where the others have {width}"
                 )

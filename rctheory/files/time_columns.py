@@ -14,14 +14,17 @@ Clock = dict[str, Column]
 """The columns that together give each row's time, by their part in it."""
 
 _COUNTER_NAME = re.compile(
-    r"(?i)index|idx|id|i|k|n|no\.?|nr\.?|#|row|step|sample|obs|iter(ation)?|frame|unnamed: 0|"
+    r"(?i)index|idx|id|i|k|n|no\.?|nr\.?|#|row|step|sample|obs|iter(ation)?|frame|record|period|ts"
+    r"|.*(time|date).*|unnamed: 0|"
 )
+_COMPACT_DATE = re.compile(r"(1[89]|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d\d){0,3}(\.0)?")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 # Each part of a date: its names, its range, and the parts that it may follow.
 _PARTS = {
     "year": (r"y|yr|year|yy|yyyy|jahr", 1000, 2999, [""]),
     "month": (r"m|mo|mm|mon|mnth|month|monat", 1, 12, ["year"]),
     "quarter": (r"q|qtr|quarter", 1, 4, ["year"]),
+    "week": (r"w|wk|week", 1, 53, ["year"]),
     "yearday": (r"doy|day[ _]?of[ _]?year|yday|day", 1, 366, ["year"]),
     "day": (r"d|dd|dy|day|tag", 1, 31, ["month"]),
     "hour": (r"h|hh|hr|hour", 0, 24, ["day", "yearday", "date"]),
@@ -54,6 +57,7 @@ def time_columns(columns: list[Column]) -> tuple[Clock, list[Column]]:
     counters = [
         each for each in numeric if _COUNTER_NAME.fullmatch(each.name) and (each.name or each is numeric[0])
     ]
+    named += [each for each in numeric if all(map(_COMPACT_DATE.fullmatch, each.sample))]
     counters = [*named, *filter(is_steady, counters)]
     if "year" in clock:
         counters += [
@@ -62,6 +66,8 @@ def time_columns(columns: list[Column]) -> tuple[Clock, list[Column]]:
     # Something must hold the values, unless it is plainly a list of years or times.
     if numeric and set(numeric) <= set(counters) and not (numeric[-1] in named and is_steady(numeric[-1])):
         counters = [each for each in counters if each is not numeric[-1]]
+    if counters and list(clock) == ["date"] and len(set(clock["date"].sample)) == 1:
+        clock = {}
     return clock or clock_of(counters), [*dates, *clock.values(), *counters]
 
 
@@ -115,7 +121,7 @@ def _holds_dates(column: Column) -> bool:
     if column.kind != "text":
         return column.kind == "date"
     # Dates in a spelling that is not known here must not be passed over as labels.
-    pattern = r"\d" if TIME_NAME.fullmatch(column.name) else r"(?<!\w)(1[89]|20)\d\d(?!\w)"
+    pattern = r"\d" if TIME_NAME.fullmatch(column.name) else r"(?<![\da-zA-Z])(1[89]|20)\d\d(?!\d)"
     return len(set(column.sample)) > 1 and all(re.search(pattern, cell) for cell in column.sample)
 
 
@@ -136,7 +142,11 @@ def _date_parts(columns: list[Column], clock: Clock) -> Clock:
         unnamed = [each for each in columns[: max(len(clock) + 1, 3)] if not each.name and last != "date"]
         fitting = [each for each in named or unnamed if each not in clock.values() and _fits(each, part)]
         if not named:
-            fitting = [each for each in fitting if part != "yearday" and _is_unnamed_part(each, part, clock)]
+            fitting = [
+                each
+                for each in fitting
+                if part not in ("week", "yearday") and _is_unnamed_part(each, part, clock)
+            ]
         if fitting:
             # A month changes more slowly than a day, whichever of them comes first.
             clock[part] = min(

@@ -167,6 +167,7 @@ def test_columns_are_listed_and_chosen(read):
         (["when,x", *rows("{t:%d} brumaire {t:%Y} CE,{v}", DAYS)], "time in row 2"),
         (["t,site,x", *rows("{t},{v}", [f"{k // 3},{'abc'[k % 3]}" for k in range(60)])], "the same time"),
         (["t,x", *rows("{t},{v}", np.arange(60) // 2, VALUES[:30].repeat(2))], "the same time"),
+        (["x", '""', *rows("{v}"), '""'], "2 values are missing: row 2, row 63"),
         (["year", *rows("{t}")], "no column of values"),
         (["year,x", "1949,oops", *rows("{t},{v}")], "row 2 has 'oops'"),
         ([*rows("{v}"), "oops", "1"], "row 61 has 'oops'"),
