@@ -79,6 +79,8 @@ def decimal_mark(cells: Iterable[str], delimiter: str | None) -> str | None:
     """The decimal mark that these cells show, if any. ValueError if 1,234 could be either of two numbers."""
     doubtful, has_hundreds = "", False
     for cell in cells:
+        if cell.isdigit() and len(cell) != 3:
+            continue
         point, comma = parse_number(cell), parse_number(cell, ",")
         if (point is None) != (comma is None):
             return "." if comma is None else ","

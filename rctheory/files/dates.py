@@ -164,7 +164,7 @@ def _formats(cell: str, order: str | None) -> dict[str, str]:
         _SHORT_YEAR.sub(r"\g<0>20", cell),
         *[f"20{cell}"] * bool(re.match(r"\d\d[-/]\d\d[-/]\d\d\b", cell)),
     ]
-    forms = {}
+    forms: dict[str, str] = {}
     for spelling in spellings:
         for day_first in (False, True):
             with warnings.catch_warnings(action="ignore"):

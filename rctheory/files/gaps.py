@@ -85,10 +85,10 @@ def runs(flags: NDArray[np.bool_]) -> NDArray[np.intp]:
 def describe_gaps(
     absent: NDArray[np.bool_], rows: Places, timeline: Timeline | None, markers: list[float]
 ) -> str:
-    count, absent = int(absent.sum()), absent.any(axis=1)
+    count, is_short = int(absent.sum()), np.asarray(absent.any(axis=1))
     # A row without a value and a time without a row are told apart, as the user has to find them.
     stretches = sorted(
-        span for flags in (absent & (rows > 0), rows == 0) for span in runs(flags)[:9].tolist()
+        span for flags in (is_short & (rows > 0), rows == 0) for span in runs(flags)[:9].tolist()
     )
     named = []
     for start, stop in stretches[:8]:
@@ -107,7 +107,7 @@ def describe_gaps(
 
 def mend(values: Array, gaps: Gaps) -> tuple[Array, Places, str]:
     """The rows of a (T, d) array that are left, their places, and what was done."""
-    known = ~np.isnan(values).any(axis=1)
+    known = np.asarray(~np.isnan(values).any(axis=1))
     if known.all() or gaps == "keep":
         return values, np.arange(len(values)), "" if known.all() else "kept the gaps"
     if not len(places := np.flatnonzero(known)):

@@ -31,7 +31,7 @@ class Header(NamedTuple):
 
 
 def usual_kind(kinds: Sequence[Kind]) -> Kind:
-    return max([kind for kind in kinds if kind != "missing"] or ["missing"], key=kinds.count)  # type: ignore[return-value]
+    return max(kinds, key=lambda kind: kind != "missing" and kinds.count(kind), default="missing")
 
 
 def find_header(sheet: Sheet, sample: list[list[str]], header: bool | None) -> Header:
@@ -49,7 +49,8 @@ def find_header(sheet: Sheet, sample: list[list[str]], header: bool | None) -> H
         found = [kind_of(cells[index]) for index in data if index < len(cells)]
         if found[:1] == ["missing"] and "text" not in found:
             return bool("".join(cells).strip("-=: ")) and (len(cells) == width or set(found) != {"missing"})
-        return found[:1] == [kinds[data[0]]] and (len(cells) <= width or "text" not in map(kind_of, cells))
+        is_title = len(cells) > width and cells[0].isdigit() and (width == 1 or "text" in found)
+        return found[:1] == [kinds[data[0]]] and not (is_title and "text" in map(kind_of, cells))
 
     def holds_numbers(cells: list[str]) -> bool:
         return any(

@@ -1,5 +1,6 @@
 """A user's reservoir from one or two files."""
 
+import operator
 import os
 from collections.abc import Callable
 from dataclasses import replace
@@ -52,11 +53,15 @@ def read_reservoir(
     if numbered not in (None, *NUMBERINGS):
         raise ValueError(f"numbered must be one of {NUMBERINGS}, not {numbered!r}")
     left_out: list[str] = []
-    read = partial(_read_parts, numbered=numbered, input_column=input_column, left_out=left_out)
+
+    def read(file: FilePath, alone: str | None, size: int | None = None) -> tuple[Arrays, dict[str, str]]:
+        contents = None if is_workbook(Path(file)) else archive_contents(Path(file))
+        if contents is None:
+            contents = _text_contents(Path(file), alone, size, numbered, input_column, left_out)
+        return _parts(contents, alone, left_out)
+
     with reading(Path(path)):
-        parts, names = read(
-            Path(path), None if c_path is None else "A", lambda rows, columns: rows == columns
-        )
+        parts, names = read(path, None if c_path is None else "A")
         size = square_size(A := parts["A"])
         if sparse.issparse(A):
             A = sparse.csr_array(A)
@@ -66,9 +71,7 @@ def read_reservoir(
     with reading(Path(c_path or path)):
         if c_path is not None:
             left_out += [f"{names.pop('C')} of the first file"] if "C" in names else []
-            more, more_names = read(
-                Path(c_path), "C", lambda rows, columns: rows == size or (rows, columns) == (1, size)
-            )
+            more, more_names = read(c_path, "C", size)
             if twice := more.keys() & parts.keys() - {"A", "C"}:
                 raise ValueError(f"both files hold a {twice.pop()}: keep one")
             parts, names = parts | more, more_names | names
@@ -109,49 +112,14 @@ def _inputs(C: Any, size: int, column: int | None, left_out: list[str]) -> Any:
     return C[:, 0] if C.shape[1] == 1 else C
 
 
-def _read_parts(
-    path: Path,
-    alone: str | None,
-    fits: Callable[..., bool],
-    numbered: str | None,
-    input_column: int | None,
-    left_out: list[str],
-) -> tuple[Arrays, dict[str, str]]:
-    """The parts in a file, and where each was. ``alone`` is the part that a single nameless array stands for."""
-    contents = None if is_workbook(path) else archive_contents(path)
-    if contents is None:
-        blocks = _text_blocks(path, alone, left_out)
-        named = [block for block in blocks if block.name]
-        nameless = [block for block in blocks if not block.name]
-        if len({plain_name(block.name) for block in named}) < len(named):
-            raise ValueError(f"it labels two blocks alike, among {', '.join(block.name for block in named)}")
-
-        def load(block: Block) -> Any:
-            is_state = (part_named(block.name) or alone or "A") == "A"
-            return without_numbering(
-                block,
-                (lambda r, c: r == c) if is_state else fits if alone else _is_input(named, nameless),
-                numbered,
-                left_out,
-            )
-
-        contents: Contents = {block.name: partial(load, block) for block in named}  # type: ignore[no-redef]
-        labelled = {part_named(block.name) for block in named}
-        if nameless and not alone and not labelled & {"A", "C"}:
-            arrays = split_text(nameless, numbered, input_column, left_out)
-            contents |= {name: partial(np.asarray, array) for name, array in arrays.items()}
-        elif nameless:
-            missing = alone or ("C" if "A" in labelled else "A")
-            if missing in labelled:
-                raise ValueError(f"the rows from line {nameless[0].rows[0].line} on have no label")
-            rows = [row for block in nameless for row in block.rows]
-            contents[missing] = partial(load, replace(nameless[0], name=missing, rows=rows))
+def _parts(contents: Contents, alone: str | None, left_out: list[str]) -> tuple[Arrays, dict[str, str]]:
+    """The parts in a file, and the name of each. ``alone`` is the part that this one of two files is to hold."""
     if len(contents) == 1:
-        ((name, load_only),) = contents.items()
+        ((name, load),) = contents.items()
         if not alone:
-            return split_block(load_only()), dict.fromkeys("AC", f"the block {name or '[A | C]'}")
+            return split_block(load()), dict.fromkeys("AC", f"the block {name or '[A | C]'}")
         if part_named(name) in (None, alone) or plain_name(name) == "arr0":
-            return {alone: load_only()}, {alone: name or alone}
+            return {alone: load()}, {alone: name or alone}
     names = assign_parts(contents)
     for part in alone or "AC":
         if part not in names:
@@ -162,9 +130,34 @@ def _read_parts(
     return {part: contents[name]() for part, name in names.items()}, names
 
 
-def _is_input(*groups: list[Block]) -> Callable[..., bool]:
-    size = max(len(row.values) for blocks in groups for block in blocks for row in block.rows)
-    return lambda rows, columns: rows == size or (rows, columns) == (1, size)
+def _text_contents(
+    path: Path,
+    alone: str | None,
+    size: int | None,
+    numbered: str | None,
+    input_column: int | None,
+    left_out: list[str],
+) -> Contents:
+    blocks = _text_blocks(path, alone, left_out)
+    named, nameless = [each for each in blocks if each.name], [each for each in blocks if not each.name]
+    if len({plain_name(block.name) for block in named}) < len(named):
+        raise ValueError(f"it labels two blocks alike, among {', '.join(block.name for block in named)}")
+    labelled, arrays = {part_named(block.name) for block in named}, {}
+    if nameless and not alone and not labelled & {"A", "C"}:
+        arrays = split_text(nameless, numbered, input_column, left_out)
+    elif nameless:
+        if (missing := alone or ("C" if "A" in labelled else "A")) in labelled:
+            raise ValueError(f"the rows from line {nameless[0].rows[0].line} on have no label")
+        named.append(replace(nameless[0], name=missing, rows=[row for each in nameless for row in each.rows]))
+    size = size or max(len(row.values) for block in blocks for row in block.rows)
+    for block in named:
+        fits = (
+            operator.eq
+            if part_named(block.name) == "A"
+            else lambda rows, columns: size in (rows, rows * columns)
+        )
+        arrays[block.name] = without_numbering(block, fits, numbered, left_out)
+    return {name: partial(np.asarray, array) for name, array in arrays.items()}
 
 
 def _text_blocks(path: Path, alone: str | None, left_out: list[str]) -> list[Block]:

@@ -13,6 +13,7 @@ from rctheory.files.matrix_names import may_matter, part_named, plain_name
 from rctheory.files.sheet import Sheet
 from rctheory.validation import Array, whole_number
 
+Lines = dict[int, list[str]]
 MAX_LINES = 200_000
 _ASSIGNMENT = re.compile(r"\s*([^\W\d][\w ()]*?)\s*[=:][\s,;]*(.*)")
 _INDEX_NAMES = ("", "index", "idx", "id", "row", "unnamed0", "node", "unit", "neuron")
@@ -51,91 +52,105 @@ class Block:
 
 def read_blocks(sheet: Sheet, left_out: list[str]) -> list[Block]:
     whole_number("the number of lines", sheet.text.count("\n"), least=0, most=MAX_LINES)
-    lines, names = dict(enumerate(sheet.text.split("\n"), start=1)), {}
-    for number, line in lines.items():
+    cells, names = _cells_and_names(sheet)
+    decimal = decimal_mark((cell for row in cells.values() for cell in row), sheet.delimiter) or "."
+    cells, corners = _without_margins(cells, left_out)
+    if sheet.delimiter is None:
+        # pandas prints the numbers of the columns, and nothing above those of the rows.
+        tops = (n for n, row in cells.items() if row and len(cells.get(n + 1, ())) == len(row) + 1)
+        corners |= {
+            n
+            for n in tops
+            if _numbers_columns(cells[n]) and not any(map(is_numeric, cells.get(n - 1, [])[:1]))
+        }
+    found = {n: row for n in cells if n not in corners and (row := _row(n, cells[n], decimal))}
+    shapes = Counter((len(row.values), bool(row.label)) for row in found.values())
+    width, is_labelled = max(shapes, key=lambda shape: shape[0] * shapes[shape], default=(0, False))
+    for number, row in list(found.items()):
+        if not row.label or (is_labelled and len(row.values) == width):
+            continue
+        del found[number]
+        if part_named(row.label):
+            names[number], found[number] = row.label, row._replace(label="")
+    blocks, last = [Block()], max(found, default=0)
+    for number, line in cells.items():
+        words = line or sheet.split(sheet.comments.get(number, "").strip(" ").replace('"', ""))
+        if number in names:
+            blocks.append(Block(names[number], word=" ".join(line).strip("'; ") * (number not in found)))
+        if number in found:
+            _add_row(blocks, found[number])
+        elif number in names and (not line or part_named(names[number]) == "activation"):
+            continue
+        elif part_named(" ".join(words)) and not any(map(is_numeric, words)):
+            blocks.append(Block(" ".join(words).strip(" =:")))
+        elif words:
+            is_numbered = number in corners or _numbers_columns(
+                [w for w in words if plain_name(w) not in _INDEX_NAMES]
+            )
+            if line and not is_numbered:
+                _require_title(
+                    number,
+                    line,
+                    decimal,
+                    width,
+                    number - 1 in found and number + 1 in found and number - 1 not in names,
+                )
+            is_heading = number < last and _add_words(
+                blocks, number, words, width, is_numbered, is_comment=not line
+            )
+            left_out += [f"{' '.join(line)[:30]!r} in line {number}"] * bool(line and not is_heading)
+    if not found:
+        raise ValueError("the file holds no rows of numbers")
+    entries = [cell for number in sorted(found)[1:20] for cell in cells[number][:50]]
+    is_like_pandas = bool(sheet.delimiter) and len({cell.lstrip("-").isdigit() for cell in entries}) == 1
+    return [
+        _without_index(replace(each, is_like_pandas=is_like_pandas))
+        for each in blocks
+        if each.rows or each.word
+    ]
+
+
+def _cells_and_names(sheet: Sheet) -> tuple[Lines, dict[int, str]]:
+    """The cells of each line, less the name of a part before "=" or ":"."""
+    cells, names = {}, {}
+    for number, line in enumerate(sheet.text.split("\n"), start=1):
         match = _ASSIGNMENT.match(sheet.comments.get(number, line))
         part = part_named(match[1]) if match else None
         # A comment such as "A: 3 by 3" is prose, but one such as "leak = 0.3" must not be lost.
         is_prose = number in sheet.comments and part in ("A", "C")
         if match and part and not is_prose and (part == "activation" or not match[2][:1].isalpha()):
-            names[number], lines[number] = match.groups()
-    cells = {number: sheet.split(line) for number, line in lines.items()}
-    decimal = decimal_mark((cell for row in cells.values() for cell in row), sheet.delimiter) or "."
-    last = max(map(len, cells.values())) - 1
-    remarks = {number: row[last] for number, row in cells.items() if last > 1 and row[last:]}
-    if len(remarks) > 2 and all(
-        kind_of(cell) == "text" and not is_numeric(cell) for cell in remarks.values()
-    ):
-        cells = {number: row[:last] for number, row in cells.items()}
-        left_out.append(f"the words in column {last + 1}")
-    has_corner = {number for number, row in cells.items() if row[:1] == [""] and _numbers_columns(row[1:])}
-    cells, has_corner = _without_spacers(cells, has_corner)
-    rows = {
-        number: row for number in cells.keys() - has_corner if (row := _row(number, cells[number], decimal))
-    }
-    sizes: Counter[tuple[int, bool]] = Counter()
-    for row in rows.values():
-        sizes[len(row.values), bool(row.label)] += len(row.values)
-    (width, is_labelled), _ = max(sizes.items(), key=lambda item: item[1], default=((0, False), 0))
-    for number in [n for n in rows if n - 1 not in rows and n + 1 in rows and sheet.delimiter is None]:
-        # pandas prints the numbers of the columns, and nothing above those of the rows.
-        if _numbers_columns(cells[number]) and len(cells[number + 1]) == len(cells[number]) + 1:
-            has_corner.add(rows.pop(number).line)
-    blocks = [Block()]
-    for number, row_cells in cells.items():
-        comment = sheet.comments.get(number, "")
-        words = row_cells or sheet.split(comment.strip(" ").replace('"', ""))
-        row = rows.get(number)
-        if number in names:
-            blocks.append(Block(names[number], word="" if row else " ".join(row_cells).strip("'; ")))
-        if row and (not row.label or (is_labelled and len(row.values) == width)):
-            is_setting = part_named((last := blocks[-1]).name) in ("bias", "leak", "activation")
-            if is_setting and (last.word or (last.rows and len(last.rows[0].values) != len(row.values))):
-                blocks.append(Block())
-            blocks[-1].rows.append(row)
-        elif row and part_named(row.label):
-            blocks.append(Block(row.label, rows=[row._replace(label="")]))
-        elif number in names and (not row_cells or part_named(names[number]) == "activation"):
-            continue
-        elif part_named(" ".join(words)) and not any(map(is_numeric, words)):
-            blocks.append(Block(" ".join(words).strip(" =:")))
-        elif words:
-            counted = [word for word in words if plain_name(word) not in _INDEX_NAMES]
-            is_numbered = number in has_corner or _numbers_columns(counted)
-            if row_cells and not is_numbered:
-                is_among_rows = number - 1 in rows and number + 1 in rows and number - 1 not in names
-                _require_title(number, row_cells, decimal, width, is_among_rows)
-            fits = is_numbered or max(width - 1, 2) <= len(words) <= width + 1
-            is_known = fits and (is_numbered or blocks[0].heading or any(map(part_named, words)))
-            if (
-                (row_cells or (len(words) == 1 and blocks[-1].name and blocks[-1].rows))
-                and not is_known
-                and min(rows, default=0) < number < max(rows, default=0)
-            ):
-                raise ValueError(
-                    f"line {number}, {' '.join(words)[:30]!r}, stands between rows, but names no part of a reservoir"
-                )
-            blocks += [Block()] * bool(fits and row_cells and blocks[-1].rows)
-            # Names of parts outrank a row of units below them, and any header outranks a comment.
-            is_free = not (any(map(part_named, blocks[-1].heading)) if row_cells else blocks[-1].heading)
-            if (
-                fits
-                and not blocks[-1].rows
-                and (is_free or (not row_cells and any(map(part_named, words))))
-                and number < max(rows, default=0)
-            ):
-                blocks[-1].heading = words
-            elif row_cells:
-                left_out.append(f"{' '.join(words)[:30]!r} in line {number}")
-    if not rows:
-        raise ValueError("the file holds no rows of numbers")
-    entries = [cell for number in sorted(rows)[1:20] for cell in cells[number][:50]]
-    is_like_pandas = bool(sheet.delimiter) and len({cell.lstrip("-").isdigit() for cell in entries}) == 1
-    return [
-        _without_index(replace(block, is_like_pandas=is_like_pandas))
-        for block in blocks
-        if block.rows or block.word
-    ]
+            names[number], line = match.groups()
+        cells[number] = sheet.split(line)
+    return cells, names
+
+
+def _add_row(blocks: list[Block], row: Row) -> None:
+    last = blocks[-1]
+    is_other = last.word or (last.rows and len(last.rows[0].values) != len(row.values))
+    if is_other and part_named(last.name) not in (None, "A", "C"):
+        blocks.append(Block())
+    blocks[-1].rows.append(row)
+
+
+def _add_words(
+    blocks: list[Block], number: int, words: list[str], width: int, is_numbered: bool, *, is_comment: bool
+) -> bool:
+    """Take the words as the header of the rows below, if they can be, and tell whether they were."""
+    fits = is_numbered or (max(width - 1, 2) <= len(words) <= width + 1 and not any(map(is_numeric, words)))
+    names_parts, last = any(map(part_named, words)), blocks[-1]
+    if last.rows and (not is_comment or (last.name and len(words) == 1)):
+        if part_named(last.name) in (None, "A", "C") and not (
+            fits and (is_numbered or names_parts or last.heading)
+        ):
+            raise ValueError(
+                f"line {number}, {' '.join(words)[:30]!r}, stands between rows but names no part of a reservoir"
+            )
+        blocks.append(last := Block())
+    # Names of parts outrank a row of units below them, and any header outranks a comment.
+    is_outranked = any(map(part_named, last.heading)) or (is_comment and last.heading and not names_parts)
+    if fits and not last.rows and not is_outranked:
+        last.heading = words
+    return last.heading is words
 
 
 def _numbers_columns(cells: list[str]) -> bool:
@@ -144,22 +159,32 @@ def _numbers_columns(cells: list[str]) -> bool:
     return bool(numbers) and any(numbers == list(map(str, range(k, k + len(numbers)))) for k in (0, 1))
 
 
-def _without_spacers(cells: dict[int, list[str]], corners: set[int]) -> tuple[dict[int, list[str]], set[int]]:
-    """Drop a spreadsheet's margins and spacer columns, and tell which corners were more than a margin."""
+def _without_margins(cells: Lines, left_out: list[str]) -> tuple[Lines, set[int]]:
+    """Drop empty columns and a last one of remarks. Also find the headers like ",0,1" that have an empty corner."""
+
+    def column(place: int) -> list[str]:
+        return [row[place] for row in cells.values() if place < len(row)]
+
+    last = max(map(len, cells.values())) - 1
+    if (
+        last > 1
+        and len(column(last)) > 2
+        and all(kind_of(cell) == "text" and not is_numeric(cell) for cell in column(last))
+    ):
+        cells = {number: row[:last] for number, row in cells.items()}
+        left_out.append(f"the words in column {last + 1}")
+    corners = {number for number, row in cells.items() if row[:1] == [""] and _numbers_columns(row[1:])}
+    corners = corners if any(row[0] for row in cells.values() if len(row) > 1) else set()
     empty = {place for row in cells.values() if "" in row for place, cell in enumerate(row) if not cell}
-    spacers = set()
-    for place in empty:
-        column = [row[place] for row in cells.values() if place < len(row)]
-        if len(column) > 1 and not any(is_numeric(cell) if place == 0 else cell for cell in column):
-            spacers.add(place)
-    if not spacers:
-        return cells, corners
-    is_margin = 0 in spacers and not any(row[0] for row in cells.values() if len(row) > 1)
-    kept = {
-        n: [cell for place, cell in enumerate(row) if cell or place not in spacers]
-        for n, row in cells.items()
+    # Labels may stand in the margin.
+    spacers = {
+        k for k in empty if len(column(k)) > 1 and not any(map(is_numeric if k == 0 else bool, column(k)))
     }
-    return kept, set() if is_margin else corners
+    if spacers:
+        cells = {
+            n: [cell for k, cell in enumerate(row) if cell or k not in spacers] for n, row in cells.items()
+        }
+    return cells, corners
 
 
 def _row(number: int, cells: list[str], decimal: str) -> Row | None:

@@ -211,12 +211,8 @@ def _in_order(
     first = next(iter(clock.values()))
     # A row with neither a time nor a value is spacing.
     if (is_spacing := np.isnan(values).all(axis=1) & ~first.filled).any():
-        places, table, values = (
-            [each.place for each in table.columns],
-            table.only(~is_spacing),
-            values[~is_spacing],
-        )
-        clock = {part: table.columns[places.index(each.place)] for part, each in clock.items()}
+        table, values = table.only(~is_spacing), values[~is_spacing]
+        clock = {part: each.only(~is_spacing) for part, each in clock.items()}
     times, rows = as_times(clock, order, notes), table.rows
     if times.hasnans:
         at = times.isna().argmax()

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -24,9 +25,12 @@ _COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//)")
 _TRAILING_COMMENT = re.compile(r"(?<=\d)\s+#\s.*")
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 60, 20_000
 
-codecs.register_error(
-    "rctheory", lambda fault: (fault.object[fault.start : fault.end].decode("cp1252", "replace"), fault.end)
-)  # type: ignore[attr-defined]
+
+def _as_latin(fault: Any) -> tuple[str, int]:
+    return fault.object[fault.start : fault.end].decode("cp1252", "replace"), fault.end
+
+
+codecs.register_error("rctheory-latin", _as_latin)
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,7 @@ def reading(path: Path) -> Iterator[None]:
 
 def read_text(path: Path) -> str:
     raw = path.read_bytes()
-    text = raw.decode(json.detect_encoding(raw), errors="rctheory")
+    text = raw.decode(json.detect_encoding(raw), errors="rctheory-latin")
     if "\0" in text:
         raise ValueError("the file is not text: save it as .xlsx, or as CSV")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

@@ -6,7 +6,6 @@ import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +60,9 @@ class Column:
         cells = self.cells.tolist()
         return parse_numbers(cells, self.decimal or decimal_mark(cells, self.delimiter) or ".")
 
+    def only(self, kept: NDArray[Any]) -> "Column":
+        return replace(self, cells=self.cells[kept])
+
     def __str__(self) -> str:
         return f"{self.place} {self.name!r}" if self.name else str(self.place)
 
@@ -73,9 +75,7 @@ class Table:
     left_out: list[str] = field(default_factory=list)
 
     def only(self, kept: NDArray[Any]) -> "Table":
-        return Table(
-            [replace(each, cells=each.cells[kept]) for each in self.columns], self.rows[kept], self.left_out
-        )
+        return Table([each.only(kept) for each in self.columns], self.rows[kept], self.left_out)
 
     def values(self, column: Column) -> Array:
         """The numbers of a column, each cell of which must be one or say that it is missing."""
@@ -99,7 +99,7 @@ def read_array(path: Path) -> Table:
         raise ValueError(f"the array must be a vector or a matrix with entries, but has shape {array.shape}")
     length = whole_number("the length of the series", max(array.shape), most=MAX_SERIES_LENGTH)
     named = [([name], array[name]) for name in array.dtype.names or ()]
-    columns = []
+    columns: list[Column] = []
     for names, cells in named or [
         ([], row) for row in np.atleast_2d(array.T if len(array) == length else array)
     ]:
@@ -133,10 +133,8 @@ def read_table(sheet: Sheet, decimal: str | None, header: bool | None) -> Table:
                 (cell for row in sample[len(sample) // 3 :] for cell in row), sheet.delimiter
             )
     parsed = _split_body(sheet, body, head.kinds, decimal)
-    named = enumerate(zip_longest(parsed, head.names, fillvalue=[]), start=1)
-    columns = [
-        Column(place, names, cells, decimal, sheet.delimiter) for place, (cells, names) in named if len(cells)
-    ]
+    names = [*head.names, *[[]] * len(parsed)]
+    columns = [Column(k + 1, names[k], cells, decimal, sheet.delimiter) for k, cells in enumerate(parsed)]
     table = Table(columns, head.line + np.arange(count), left_out)
     if len(parsed[0]) != count:
         raise ValueError("its rows cannot be told apart: is a quote left open?")

@@ -147,4 +147,9 @@ def test_no_writer_is_simply_refused(saved, form):
         rc.read_reservoir(saved(frames(pd.DataFrame(block))[form]()[0])).C.tolist() == block[:, -1].tolist()
     )
     for frame in (pd.DataFrame({"x": block[0]}), pd.DataFrame({"t": np.arange(31) / 10, "x": block[0]})):
-        assert rc.read_series(saved(frames(frame)[form]()[0])).values.tolist() == block[0].tolist()
+        # Without names, the index beside the times leaves two candidates.
+        column = frame.shape[1] + 1 if form == "to_csv, no header" else None
+        assert (
+            rc.read_series(saved(frames(frame)[form]()[0]), column=column).values.tolist()
+            == block[0].tolist()
+        )
