@@ -17,18 +17,19 @@ from rctheory.systems.system import PeriodicOrbit
 from rctheory.validation import Array
 
 _GRID, _RETURNS, _STARTS, _LENGTH = 512, 1024, 16, 2000
-_NEWTON_STEPS = 30
+_EQUILIBRIUM_STARTS, _NEWTON_STEPS = 8192, 30
 _SAME = 1e-8
 # The value and the derivative, at floats or over balls, of the function whose zeros are sought.
 _Equations = Callable[[Any], list[Any]]
 
 
+@np.errstate(all="ignore")
 def equilibria(flow: RungeKutta) -> tuple[PeriodicOrbit, ...]:
     """Simple zeros of the field, which are fixed points of its Runge–Kutta map."""
     box = flow.field.manifold
     assert isinstance(box, Box)
     equations = partial(flow.field.jet, order=1)
-    zeros = _newton(equations, box.sample(_GRID, rng=0), box)
+    zeros = _newton(equations, box.sample(_EQUILIBRIUM_STARTS, rng=0), box)
     proved = _proved(equations, zeros[_first_of_each(zeros[:, None], box)], box)
     if not len(proved):
         return ()
@@ -36,6 +37,7 @@ def equilibria(flow: RungeKutta) -> tuple[PeriodicOrbit, ...]:
     return tuple(periodic_orbit(x, 1, slope) for x, slope in zip(proved.mid, derivatives, strict=True))
 
 
+@np.errstate(all="ignore")
 def short_orbits(phi: Formula, max_period: int) -> tuple[PeriodicOrbit, ...]:
     """Each orbit is proved to exist, with its least period and enclosed multipliers. Some may be missed."""
     box, orbits = phi.manifold, []
@@ -87,7 +89,6 @@ def _inverses(matrices: Array) -> Array:
     return np.linalg.inv(np.where(usable, matrices, np.eye(matrices.shape[1]))) * usable
 
 
-@np.errstate(all="ignore")
 def _newton(equations: _Equations, points: Array, box: Box) -> Array:
     """The zeros in the box that Newton's method reaches from ``points``, with repeats."""
     widths, found = box.upper - box.lower, [points[:0]]
@@ -113,7 +114,6 @@ def _first_of_each(visits: Array, box: Box) -> list[int]:
     return chosen
 
 
-@np.errstate(all="ignore")
 def _proved(equations: _Equations, points: Array, box: Box) -> Ball:
     """Enclosures of the zeros at those of ``points`` where Krawczyk's test proves one."""
     widths = box.upper - box.lower

@@ -52,8 +52,12 @@ def iterate(
     point: Array,
     discard: int,
     path: Array,
+    extras: Array,
 ) -> None:
-    """Without substeps the formula is a map; with them, a field. An orbit that overflows ends in NaN."""
+    """Without substeps the formula is a map; with them, a field. An orbit that overflows ends in NaN.
+
+    A map's further outputs go to ``extras``, and then nothing may be discarded.
+    """
     size = len(point)
     slope, total = np.empty(size), np.empty(size)
     for row in range(-discard, len(path)):
@@ -66,6 +70,8 @@ def iterate(
                 path[row, axis] = point[axis]
         if substeps == 0:
             _evaluate(code, registers)
+            for extra in range(len(outputs) - size):
+                extras[row, extra] = registers[outputs[size + extra]]
             for axis in range(size):
                 point[axis] = _wrapped(registers[outputs[axis]]) if angles else registers[outputs[axis]]
         for turn in range(4 * substeps):

@@ -42,13 +42,20 @@ def _assembled(formula: Formula, order: int = 0) -> tuple[Indices, Array, Indice
 
 
 def iterate_map(formula: Formula, start: Array, path: Array, discard: int) -> None:
-    step_kernels.iterate(
-        *_assembled(formula), isinstance(formula.manifold, Torus), 0.0, 0, np.array(start), discard, path
-    )
+    angles = isinstance(formula.manifold, Torus)
+    step_kernels.iterate(*_assembled(formula), angles, 0.0, 0, np.array(start), discard, path, path[:0])
+
+
+def iterate_with_jacobians(formula: Formula, start: Array, steps: int) -> tuple[Array, Array]:
+    """An orbit and the Jacobian at each of its points, which share most of their work."""
+    size, angles = len(start), isinstance(formula.manifold, Torus)
+    path, entries = np.empty((steps, size)), np.empty((steps, size**2))
+    step_kernels.iterate(*_assembled(formula, 1), angles, 0.0, 0, np.array(start), 0, path, entries)
+    return path, entries.reshape(steps, size, size)
 
 
 def iterate_flow(field: Formula, h: float, substeps: int, start: Array, path: Array, discard: int) -> None:
-    step_kernels.iterate(*_assembled(field), False, h, substeps, np.array(start), discard, path)
+    step_kernels.iterate(*_assembled(field), False, h, substeps, np.array(start), discard, path, path[:0])
 
 
 def flow_jet(field: Formula, h: float, substeps: int, points: Array) -> list[Array]:

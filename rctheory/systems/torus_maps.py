@@ -69,8 +69,10 @@ def winding_matrix(name: str, formula: Formula) -> sympy.Matrix:
     turns = sympy.zeros(len(formula.expressions), len(formula.variables))
     for row, column in np.ndindex(turns.shape):
         expression, angle = formula.expressions[row], formula.variables[column]
-        shifted = expression.subs(angle, angle + 2 * sympy.pi)
-        change = sympy.expand_mul((_expanded_angles(shifted) - _expanded_angles(expression)) / (2 * sympy.pi))
+        if not (change := _evident_turns(expression, angle)).is_Integer:
+            # Half turns, as in sin(x/2)², need SymPy's identities.
+            shifted = _expanded_angles(expression.subs(angle, angle + 2 * sympy.pi))
+            change = sympy.expand_mul((shifted - _expanded_angles(expression)) / (2 * sympy.pi))
         if not change.is_Integer:
             raise ValueError(
                 f"{name} is not periodic in argument {column + 1}, as far as can be shown: a full turn changes "
@@ -81,6 +83,21 @@ def winding_matrix(name: str, formula: Formula) -> sympy.Matrix:
             )
         turns[row, column] = change
     return turns
+
+
+def _evident_turns(node: sympy.Expr, angle: sympy.Symbol) -> sympy.Expr:
+    """The constant by which a full turn of ``angle`` changes ``node``, over 2π; NaN if its form does not show one."""
+    if node.is_Atom:
+        return sympy.Integer(int(node == angle))
+    turns = [_evident_turns(argument, angle) for argument in node.args]
+    if all(each == 0 for each in turns):
+        return sympy.S.Zero
+    if node.is_Add:
+        return sympy.Add(*turns)
+    if node.is_Mul and sum(not factor.is_number for factor in node.args) == 1:
+        return sympy.Add(*turns) * sympy.Mul(*(factor for factor in node.args if factor.is_number))
+    periodic = isinstance(node, sympy.sin | sympy.cos | sympy.tan) and turns[0].is_Integer
+    return sympy.S.Zero if periodic else sympy.nan
 
 
 def _expanded_angles(expression: sympy.Expr) -> sympy.Expr:
@@ -117,7 +134,7 @@ def _census(
     search: OrbitSearch, max_period: int, winding: sympy.Matrix, expressions: Sequence[sympy.Expr]
 ) -> tuple[Census, str]:
     found = f"{len(search.orbits) or 'no'} periodic orbits of period up to {max_period}"
-    if _forces_infinitely_many(winding):
+    if winding.rows > 1 and _forces_infinitely_many(winding):
         return (
             "infinite",
             f"infinitely many periodic orbits, because the map winds as {winding.tolist()} does",

@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 from rctheory.numerics.jit import kernel
 from rctheory.progress import progress_bar
 from rctheory.systems.flows import RungeKutta
+from rctheory.systems.formula import Formula
 from rctheory.systems.manifolds import Box
+from rctheory.systems.stepping import iterate_with_jacobians
 from rctheory.systems.system import System
 from rctheory.validation import Array, Seed, instance, whole_number
 
@@ -73,7 +75,7 @@ def lyapunov_spectrum(
         usual = _STEPS_IN_A_BOX if isinstance(system.manifold, Box) else _STEPS_ON_A_MANIFOLD
         steps = min(usual, _MOST_SUBSTEPS // substeps)
     length = math.ceil(whole_number("steps", steps, least=_FEWEST_STEPS, most=MAX_STEPS) / _BATCHES)
-    point = system.settled_trajectory(1, rng=generator) if start is None else system.trajectory(start, 1)
+    (point,) = system.settled_trajectory(1, rng=generator) if start is None else system.trajectory(start, 1)
     # A long step's Jacobian would lose the weakest direction in rounding. That of a few stable substeps does not.
     parts = substeps // max(k for k in range(1, _MOST_JOINED + 1) if substeps % k == 0)
     stepper = (
@@ -87,10 +89,10 @@ def lyapunov_spectrum(
     sums = np.zeros((_BATCHES + 1, dimension))
     for batch in progress_bar(range(len(sums)), desc="Lyapunov exponents"):
         for done in range(0, length, chunk):
-            path = stepper.unchecked_trajectory(point, min(chunk, length - done) * parts + 1)
+            path, jacobians = _linearised(stepper, point, min(chunk, length - done) * parts)
             system.require_inside(path[::parts], batch * length + done)
             point = path[-1]
-            sums[batch] += stretch_logs(stepper.forward_jacobian(path[:-1]), basis)
+            sums[batch] += stretch_logs(jacobians, basis)
     rates = sums[1:] / (length * (system.time_step or 1.0))
     exponents = rates.mean(axis=0)
     if np.isnan(exponents).any():
@@ -98,6 +100,16 @@ def lyapunov_spectrum(
     errors = np.where(np.isfinite(exponents), rates, 0).std(axis=0, ddof=1) / math.sqrt(_BATCHES)
     order = np.argsort(-exponents)
     return Spectrum(exponents[order], errors[order])
+
+
+def _linearised(system: System, start: Array, steps: int) -> tuple[Array, Array]:
+    """The orbit, with both of its ends, and the Jacobian of each step. The caller refuses one that ends outside a box."""
+    if isinstance(system.phi, Formula) and not system.manifold.curvature:
+        path, jacobians = iterate_with_jacobians(system.phi, start, steps + 1)
+        return path, jacobians[:-1]
+    path = system.unchecked_trajectory(start, steps + 1)
+    escaped = isinstance(system.manifold, Box) and not system.manifold.contains(path[-1])
+    return path, system.forward_jacobian(path[: 0 if escaped else -1])
 
 
 @kernel(error_model="numpy", fastmath={"contract"})

@@ -74,19 +74,44 @@ def test_the_rounding_of_a_trigonometric_observation(frequency, phase):
     assert worst <= omega.bounds(np.float64).rounding[0] <= 30 * worst
 
 
-def test_an_inverse_is_as_uncertain_as_its_residual_times_its_slope():
-    inverse = ImplicitInverse(Formula(Torus(1), [x], [x + 1 + sympy.Rational(15, 16) * sympy.sin(x)]), 64)
-    targets = np.linspace(-2.145, -2.138, 15)[:, None]
-    found, slopes = inverse.jet(targets, 1)
+@pytest.mark.parametrize(
+    ("amplitude", "phase", "around"),
+    [pytest.param(1023 / 1024, 0, 1 - np.pi, id="steep"), pytest.param(0.5, 10**6, 0.7, id="noisy")],
+)
+def test_an_inverse_is_as_uncertain_as_its_residual_times_its_slope(amplitude, phase, around):
+    forward = x + 1 + sympy.Rational(amplitude) * sympy.sin(x + phase)
+    inverse, targets = (
+        ImplicitInverse(Formula(Torus(1), [x], [forward])),
+        around + np.linspace(-3e-5, 3e-5, 12),
+    )
+    found, slopes = inverse.jet(targets[:, None], 1)
     rounding = inverse.bounds(np.float64).rounding
-    for target, point, slope in zip(targets[:, 0], found[:, 0], slopes.ravel(), strict=True):
-        aim = target + (2 * mp.pi if point > 0 else 0)
-        exact = mp.findroot(lambda t, aim=aim: t + 1 + mp.sin(t) * 15 / 16 - aim, point)
+    for target, point, slope in zip(targets, found[:, 0], slopes.ravel(), strict=True):
+        aim = target + 2 * mp.pi * (point > 3)
+        exact = mp.findroot(lambda t, aim=aim: t + 1 + amplitude * mp.sin(t + phase) - aim, point)
         assert abs(exact - point) <= rounding[0]
-        assert abs(1 / (1 + mp.cos(exact) * 15 / 16) - slope) <= rounding[1]
-    # A wide ball about the steepest place needs the full Lipschitz constant.
+        assert abs(1 / (1 + amplitude * mp.cos(exact + phase)) - slope) <= rounding[1]
+
+
+def test_the_derivatives_of_an_inverse_also_carry_their_own_rounding(monkeypatch):
+    inverse = ImplicitInverse(Formula(Torus(1), [x], [x + 1]))
+    monkeypatch.setattr(
+        inverse._at_preimage, "bounds", lambda dtype: Bounds([4, 1, 0, 0], [0, 1e-3, 1e-2, 0])
+    )
+    assert inverse.bounds(np.float64).rounding[1:] == [1e-3, 1e-2]
+
+
+def test_a_wide_ball_about_the_steepest_place_of_an_inverse():
+    inverse = ImplicitInverse(Formula(Torus(1), [x], [x + 1 + sympy.Rational(15, 16) * sympy.sin(x)]), 64)
     ball, ends = inverse.jet(Ball([[-2.1]], 0.1), 0)[0], inverse.jet(np.array([[-2.2], [-2.0]]), 0)[0]
     assert (np.abs(Torus(1).wrap(ends - ball.mid)) <= ball.rad).all()
+
+
+def test_the_rounding_of_a_sum_of_terms():
+    constant = rc.TrigObservation([[0], [0]], [0.1, 0.2], [0, 0])
+    assert 0 < abs(mp.mpf(0.1) + 0.2 - constant([0.0])[0]) <= constant.bounds(np.float64).rounding[0]
+    flat = rc.PolynomialObservation([[0, 0, 0]] * 2, [0.1, 0.2])
+    assert 0 < abs(mp.mpf(0.1) + 0.2 - flat([0, 0, 1])[0]) <= flat.bounds(np.float64).rounding[0]
 
 
 @pytest.mark.parametrize(
@@ -106,6 +131,7 @@ def test_the_growth_of_a_generated_system(recipe):
     growth, norms = system.growth, list(norms_of_powers(system, points, 12))
     rate = growth.rate * 1.01
     assert norms[0] <= growth.lipschitz
+    assert growth.rate <= 1.1 * norms[-1] ** (1 / 12) or len(recipe.angles) == 1
     assert all(norm <= growth.overshoot(rate) * rate**k for k, norm in enumerate(norms, 1))
 
 

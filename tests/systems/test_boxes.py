@@ -88,6 +88,18 @@ def test_the_multipliers_of_a_long_orbit_are_enclosed():
     assert orbit.multiplier_error < 1e-6 * np.abs(orbit.multipliers).max()
 
 
+def test_all_27_equilibria_of_thomas_are_found():
+    def field(x, y, z):
+        return np.sin(y) - 0.18 * x, np.sin(z) - 0.18 * y, np.sin(x) - 0.18 * z
+
+    # An equilibrium is fixed by its x, which three steps of this map bring back.
+    x = around = np.linspace(-6, 6, 10_000)
+    for _ in range(3):
+        around = np.sin(around) / 0.18
+    crossings = np.count_nonzero(np.diff(np.sign(around - x)))
+    assert len(from_flow(field, step=0.2, region=[(-6, 6)] * 3).orbits) == crossings == 27
+
+
 def test_the_equilibria_of_lorenz():
     orbits, wing = get("lorenz").orbits, np.sqrt(8 / 3 * 27)
     expected = [[-wing, -wing, 27], [0, 0, 0], [wing, wing, 27]]

@@ -147,7 +147,29 @@ def test_a_formula_and_its_derivatives_agree_with_mpmath(module):
         assert abs(jet[len(axes)][(0, *axes)] - exact) <= rounding[len(axes)] < 1e-9
 
 
-@pytest.mark.parametrize("function", [lambda x: x, lambda x: np.sin(x / 2), lambda x: x * np.cos(x)])
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, y: sympy.cos(x - sympy.sin(y - x + sympy.pi / 8) / 16 + 0.3),
+        lambda x, y: np.sin(x / 2) ** 2 + np.sin(2 * (x + np.sin(y)) / 2),
+    ],
+)
+def test_nested_and_half_angles_are_periodic(function):
+    assert rc.FormulaObservation(function).on(rc.systems.Torus(2))([1, 2])[0] == pytest.approx(
+        float(function(1, 2))
+    )
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x,
+        lambda x: np.sin(x / 2),
+        lambda x: x * np.cos(x),
+        lambda x: np.sin(x * x),
+        lambda x: np.sin(np.pi * x),
+    ],
+)
 def test_an_observation_must_be_periodic(function):
     with pytest.raises(ValueError, match="not periodic"):
         rc.FormulaObservation(function).on(rc.systems.Torus(1))

@@ -64,6 +64,8 @@ def test_stretches_agree_with_lapack():
 def test_bad_input():
     with pytest.raises(ValueError, match=r"leaves the box .* at step 1,001"):
         rc.lyapunov_spectrum(from_map(lambda x: x + 1, [(0, 1000)]), steps=3200, start=[0])
+    with pytest.raises(ValueError, match="leaves the box"):
+        rc.lyapunov_spectrum(get("lorenz", step=1, substeps=1), start=[1, 1, 1])
     with pytest.raises(ValueError, match="must be a System"):
         rc.lyapunov_spectrum(np.zeros((100, 3)))
     with pytest.raises(ValueError, match="real numbers"):
