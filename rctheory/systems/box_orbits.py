@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rctheory.numerics.ball import Ball
+from rctheory.progress import progress_bar
 from rctheory.systems.flows import RungeKutta
 from rctheory.systems.formula import Formula
 from rctheory.systems.manifolds import Box
@@ -46,7 +47,7 @@ def short_orbits(phi: Formula, max_period: int) -> tuple[PeriodicOrbit, ...]:
     for start, path in zip(box.sample(_STARTS, rng=0), paths, strict=True):
         phi.iterate(start, path)
     paths[~box.contains(paths)] = np.nan
-    for period in range(1, max_period + 1):
+    for period in progress_bar(range(1, max_period + 1), desc="periodic orbits"):
         equations = partial(_displacement, phi, period)
         # Orbits on an attractor are near its close returns. Uniform starts serve for those off it.
         gaps = np.abs((paths[:, period:] - paths[:, :-period]) / (box.upper - box.lower)).max(axis=2)

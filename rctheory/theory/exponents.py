@@ -103,7 +103,7 @@ def lyapunov_spectrum(
 
 
 def _linearised(system: System, start: Array, steps: int) -> tuple[Array, Array]:
-    """The orbit, with both of its ends, and the Jacobian of each step. The caller refuses one that ends outside a box."""
+    """The orbit, with both ends, and the Jacobian of each step. The caller refuses one that leaves a box."""
     if isinstance(system.phi, Formula) and not system.manifold.curvature:
         path, jacobians = iterate_with_jacobians(system.phi, start, steps + 1)
         return path, jacobians[:-1]
