@@ -1,9 +1,10 @@
-"""Exact ranks, beside float64 ranks of python-control's and NumPy's Krylov matrices."""
+"""Exact ranks, beside SLICOT's staircase and the float64 ranks of python-control's and NumPy's Krylov matrices."""
 
 from collections.abc import Iterator
 
 import control
 import numpy as np
+import slycot
 from scipy import linalg, sparse
 
 from benchmarks.harness import Case
@@ -20,6 +21,12 @@ def rank_case(name: str, A: Array, C: Array, target: float | None = None) -> Cas
 
     note = f"rank {krylov_rank(A, C).rank}; the peer says {peer()}"
     return Case(f"{name}, N = {len(C)}", lambda: krylov_rank(A, C), peer, target, repeats=4, note=note)
+
+
+def staircase_case(A: Array, C: Array, target: float) -> Case:
+    size, inputs = C.shape
+    name = f"dense, N = {size}, d = {inputs}, beside the staircase"
+    return Case(name, lambda: krylov_rank(A, C), lambda: slycot.ab01nd(size, inputs, A, C), target)
 
 
 def draw_case(law: str, size: int, count: int, target: float | None = None) -> Case:
@@ -100,6 +107,9 @@ def cases() -> Iterator[Case]:
         C = rng.choice([-1.0, 0, 1], 1000, p=[0.05, 0.9, 0.05])
         yield rank_case(f"sparse ({density:.1%})", 0.9 * A.tocsr() / np.sqrt(1000 * density), C, 2)
     yield from deficient_cases(rng, 200)
+    for size, inputs, target in ((20, 1, 1), (100, 1, 2), (1000, 1, 2), (100, 3, 1), (1000, 3, 1)):
+        A, C = rng.normal(size=(size, size)) / size**0.5, rng.normal(size=(size, inputs))
+        yield staircase_case(A, C, target)
     yield draw_case("normal", 7, 10_000, 2)
     yield draw_case("normal", 20, 2_000, 2)
     yield draw_case("rademacher", 4, 10_000)

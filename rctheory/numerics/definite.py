@@ -25,14 +25,14 @@ def is_positive_definite(matrix: Ball) -> bool:
         mid, rad = (np.ldexp(part, halves[:, None] + halves) for part in (matrix.mid, matrix.rad))
         # Row sums bound the norm of a symmetric matrix, which the true E is.
         width = rad.sum(axis=1).max()
-        shift = 1.01 * width + 8 * (size + 1) ** 2 * EPS
+        # A small residual keeps the rows of L shorter than √2, and so the rounding of L Lᵀ below this.
+        rounding = 4 * (size + 1) ** 2 * EPS
+        shift = 1.01 * width + 2 * rounding
         mid[np.diag_indices(size)] -= shift
         try:
             root = np.linalg.cholesky(mid)
         except np.linalg.LinAlgError:
             return False
-        moduli = np.abs(root)
-        rounding = (size + 2) * EPS * (moduli @ moduli.sum(axis=0)).max() + 4 * EPS
         residual = np.abs(mid - root @ root.T).sum(axis=1).max()
         return bool((width + rounding + residual) * SLACK < shift)
 

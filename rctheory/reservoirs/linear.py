@@ -9,9 +9,7 @@ from numpy.typing import ArrayLike
 
 from rctheory.reservoirs.laws import Law, as_law
 from rctheory.reservoirs.reservoir import Reservoir
-from rctheory.reservoirs.shapes import as_vector as as_vector
 from rctheory.reservoirs.shapes import leaky_enclosure, leaky_matrix
-from rctheory.reservoirs.shapes import square_size as square_size
 from rctheory.validation import MAX_SIZE, Array, Seed, positive_number, whole_number
 
 

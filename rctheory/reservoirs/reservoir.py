@@ -68,6 +68,11 @@ class Reservoir(ABC):
         return self.input_matrix.shape[1]
 
     @property
+    def C(self) -> Array:
+        """The input weights, (N, d). A linear reservoir with one input gives them as a vector."""
+        return self.input_matrix
+
+    @property
     def dense_A(self) -> Array:
         """``A`` as a NumPy array, however it is stored."""
         return shapes.dense(self.A)

@@ -63,11 +63,6 @@ class TanhReservoir(Reservoir):
         bias = real_array("bias_scale", bias_scale, ndim=0) * rng.uniform(-1, 1, size)
         return cls(A, C, bias=bias, leak=leak).rescaled(positive_number("spectral_radius", spectral_radius))
 
-    @property
-    def C(self) -> Array:
-        """The input weights, (N, d)."""
-        return self.input_matrix
-
     @cached_property
     def contraction(self) -> float:
         """max(1 − leak) + ‖leak·A‖₂, rounded up: a Lipschitz constant of one step in the state.

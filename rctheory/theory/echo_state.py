@@ -53,22 +53,25 @@ def echo_state(reservoir: Reservoir) -> Verdict:
     A verdict other than "holds" has in its witness the ``provable_scale`` of A, and the ``provable_radius``
     that goes with it, at which the property could be proved.
     """
-    name, scale = "echo-state", 0.0
-    if reservoir.size <= MAX_CERTIFICATE_SIZE:
+    name, moduli, scale = "echo-state", abs(reservoir.A), 0.0
+    is_small = reservoir.size <= MAX_CERTIFICATE_SIZE
+    # Differences shrink at least as fast as the powers of (1 − leak) + leak·|A|. This needs no dense matrix,
+    # and is sharp where signs do not cancel, as in a ring. ρ(|A|) is at least the least row sum.
+    if not is_small or moduli.sum(axis=1).min() < 1:
+        estimate = spectral_radius(moduli)
+        if estimate < 1 and (bound := radius_bounds(moduli, [1.0]).upper) < 1:
+            reason = f"under every input, differences die out, because ρ(|A|) ≤ {at_most(bound)}"
+            return Verdict(
+                name, Outcome.HOLDS, Basis.PROVED, reason, (1 - bound) * float(np.min(reservoir.leak))
+            )
+        scale = 1 / max(estimate, 1.0)
+    if is_small:
         criterion = CircleCriterion(reservoir)
         criterion.improve(0.97)
         if found := _first_confirmed(reservoir, criterion):
             reason = f"under every input, each step contracts one norm by a factor of at most {at_most(found.rate)}"
             return Verdict(name, Outcome.HOLDS, Basis.PROVED, reason, 1 - found.rate, {"rate": found.rate})
-        scale = 1 / max(criterion.peak, 1.0)
-    # Differences shrink at least as fast as the powers of (1 − leak) + leak·|A|. This needs no dense matrix.
-    moduli = abs(reservoir.A)
-    if scale * moduli.sum(axis=1).min() < 1:
-        estimate = spectral_radius(moduli)
-        if estimate < 1 and (bound := radius_bounds(moduli, [1.0]).upper) < 1:
-            reason = f"under every input, differences die out, because ρ(|A|) ≤ {at_most(bound)}"
-            return Verdict(name, Outcome.HOLDS, Basis.PROVED, reason, 1 - bound)
-        scale = max(scale, 1 / max(estimate, 1.0))
+        scale = max(scale, 1 / max(criterion.peak, 1.0))
     # The search must succeed again on the rescaled matrix, so it is left some room.
     scale, radius = 0.98 * scale, reservoir.spectral_radius
     provable = {"provable_scale": scale, "provable_radius": scale * radius}

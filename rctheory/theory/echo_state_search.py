@@ -146,9 +146,7 @@ def _top_eigenpairs(matrix: Any, filters: Any, count: int) -> tuple[Array, Any]:
     if size > _DENSE_SIZE:
         start = np.random.default_rng(0).normal(size=size).astype(complex)
         try:
-            values, vectors = sparse_linalg.eigs(
-                hermitian, count, which="LR", v0=start, tol=1e-4, maxiter=100
-            )
+            values, vectors = sparse_linalg.eigs(hermitian, count, which="LR", v0=start, tol=1e-4, maxiter=30)
             return values.real, vectors
         except sparse_linalg.ArpackError:
             hermitian = dense(hermitian)

@@ -77,7 +77,7 @@ def _levels(reservoir: Reservoir, rng: np.random.Generator) -> list[Array]:
     directions = rng.normal(size=(3, reservoir.inputs))
     with np.errstate(all="ignore"):
         moves = directions * (np.array([0.3, 1, 5]) / np.abs(directions @ C.T).max(axis=1))[:, None]
-    levels = [0 * calm, *[calm] * bool(calm.any()), *(calm + moves), *(calm - moves)]
+    levels = [np.zeros_like(calm), *[calm] * bool(calm.any()), *(calm + moves), *(calm - moves)]
     return [level for level in levels if np.isfinite(level).all()]
 
 

@@ -31,8 +31,9 @@ def check_reservoir(reservoir: Reservoir) -> Verdict:
     >>> print(check_reservoir(TanhReservoir.random(30, spectral_radius=0.6, rng=0)).part("echo-state"))
     echo-state holds (proved): under every input, each step contracts one norm by a factor of at most 0....
     """
-    if isinstance(require_reservoir(reservoir), LinearReservoir):
-        parts = _linear_parts(reservoir)  # type: ignore[arg-type]
+    reservoir = require_reservoir(reservoir)
+    if isinstance(reservoir, LinearReservoir):
+        parts = _linear_parts(reservoir)
     else:
         from rctheory.theory.echo_state import echo_state
 

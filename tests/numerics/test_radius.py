@@ -109,8 +109,22 @@ def test_sparse_powers_count_the_error_of_every_step():
     assert upper >= 0.875 * 1.05
 
 
-def test_sparse_powers_are_not_fooled_by_cancellation():
-    """A² is 2⁻⁶⁰ times a matrix of radius 1, which float64 rounds to zero."""
-    block = np.array([[1 + 2.0**-30, 1], [-1 - 2.0**-29, -1 - 2.0**-30]])
-    A = sparse.csr_array(sparse.block_diag([block] * 20 + [[[1e-12]]]))
-    assert sparse_power_bounds(A, None, [])[1] >= 2.0**-30
+def test_sparse_powers_are_not_fooled_by_cancellation(monkeypatch):
+    """A² is 2⁻⁶⁰·A, which float64 sums to zero."""
+    monkeypatch.setattr(sparse_powers, "_plan", lambda *_: (4, 1.0))
+    assert sparse_power_bounds(sparse.csr_array([[2.0**-60, 1, -1]] * 3), None, [])[1] >= 2.0**-60
+
+
+@pytest.mark.parametrize("share", [1, 0.6, 1e-3])
+def test_a_wrong_eigenvalue_and_a_wrong_inverse_only_widen_the_bounds(monkeypatch, share):
+    monkeypatch.setattr(np.linalg, "eigh", lambda _: (np.array([0.25]), np.eye(1)))
+    monkeypatch.setattr(np.linalg, "inv", lambda V: share / V)
+    assert radius._from_eigenvectors(np.array([[0.5]]), None)[0].upper >= 0.5
+
+
+def test_a_residual_that_rounds_to_zero_is_not_taken_for_zero(monkeypatch):
+    """The corner of this companion matrix is lost in AV, but raises the larger eigenvalue by 2⁻³⁸."""
+    roots = np.array([0.25 + 2.0**-21, 0.25])
+    A = np.array([[-(2.0**-57), 0.5], [-2 * roots.prod(), roots.sum()]])
+    monkeypatch.setattr(np.linalg, "eig", lambda _: (roots, np.array([[1, 1], 2 * roots])))
+    assert radius._from_eigenvectors(A, None)[0].upper >= spectrum.exact_radius(A)[0] > roots[0] + 1e-12

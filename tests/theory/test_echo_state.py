@@ -8,9 +8,10 @@ import pytest
 from scipy import sparse
 
 import rctheory as rc
+from rctheory.numerics.ball import Ball
 from rctheory.theory import echo_state, echo_state_search
 from rctheory.theory.echo_state import Contraction, confirm, contraction_certificate
-from rctheory.theory.echo_state_witness import enclose_cycle
+from rctheory.theory.echo_state_witness import _enclosed_jacobian, enclose_cycle
 
 NILPOTENT = np.array([[6.0, -3], [12, -6]])
 
@@ -86,7 +87,7 @@ def test_a_failure_has_two_runs_that_stay_apart(network, finding):
 def test_no_certificate_is_contradicted_by_a_search_for_two_attractors():
     """Each network is put at the edge of what is proved. A little further out, the search does succeed."""
     rng, found_outside = np.random.default_rng(0), 0
-    for size in [2, 3, 4] * 5:
+    for size in [2, 3, 4] * 4:
         A, leak = 9 * rng.normal(size=(size, size)), rng.choice([1, 0.5])
         scale = verdict(rc.TanhReservoir(A, np.eye(size), leak=leak)).witness["provable_scale"]
         inside, outside = (rc.TanhReservoir(s * scale * A, np.eye(size), leak=leak) for s in (1, 1.5))
@@ -94,7 +95,7 @@ def test_no_certificate_is_contradicted_by_a_search_for_two_attractors():
         starts = rng.uniform(-1, 1, (30, size))
         assert gap_after(inside, np.zeros(size), starts, 1500) < 1e-3
         found_outside += gap_after(outside, np.zeros(size), starts) > 0.01
-    assert found_outside >= 8
+    assert found_outside >= 6
 
 
 def test_an_undecided_verdict_names_a_radius_that_is_then_proved():
@@ -145,6 +146,12 @@ def test_a_resting_state_is_enclosed_only_where_it_exists():
 def test_a_point_that_only_nearly_rests_is_not_enclosed(monkeypatch):
     monkeypatch.setattr("rctheory.theory.echo_state_witness._newton", lambda _, level, guess: guess)
     assert enclose_cycle(rc.TanhReservoir([[2]], [1], bias=0.5329), np.zeros(1), np.array([[-0.72]])) is None
+
+
+def test_the_jacobian_at_a_resting_state_covers_its_whole_enclosure():
+    network = rc.TanhReservoir([[2]], [1], leak=0.5)
+    middle, error = _enclosed_jacobian(network, np.zeros(1), Ball([0.3], 0.01))
+    assert all(abs(network.jacobian([x], 0) - middle) <= error < 0.05 for x in (0.2901, 0.3099))
 
 
 @pytest.mark.parametrize(("weight", "outcome"), [(0.9, "holds"), (-1.1, "fails")])

@@ -14,6 +14,7 @@ from rctheory.numerics import exact_pair, modular
 from rctheory.numerics.entries import Entries
 from rctheory.numerics.exact_structure import reached, structural_rank
 from rctheory.numerics.powers import krylov_series
+from rctheory.reservoirs.shapes import leaky_enclosure
 
 fractions = np.vectorize(Fraction, otypes=[object])
 
@@ -119,11 +120,13 @@ def test_stability_is_that_of_the_leak_as_given():
     assert single.radius_below(1) is not False
 
 
-def test_leaky_entries_are_exact():
+def test_leaky_entries_are_exact_and_their_floats_enclose_them():
     rng = np.random.default_rng(0)
     W, leak = rng.normal(size=(4, 4)) * (rng.random((4, 4)) < 0.5), rng.random(4)
     entries, rates = Entries.of(sparse.csr_array(W)).leaky(leak), fractions(leak)
     assert (entries.dense() * entries.unit == np.diag(1 - rates) + rates[:, None] * fractions(W)).all()
+    rounded, error = leaky_enclosure(W, leak)
+    assert (abs(fractions(rounded) - entries.dense() * entries.unit) <= error).all()
 
 
 def test_what_follows_from_a_rank_takes_several_inputs():
