@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from rctheory.files.cells import MONTH
-from rctheory.files.table import Column, Table
+from rctheory.files.table import PLAIN_ISO, Column, Table
 from rctheory.files.time_columns import Clock, part_numbers
 from rctheory.timeline import on_grid
 from rctheory.validation import Array
@@ -20,6 +20,7 @@ _ZONE = re.compile(r"(?<=[\dM]) ?(?:Z|(?:UTC|GMT)? ?([-+])(\d\d?):?(\d\d)?|(?![A
 _SHORT_YEAR = re.compile(rf"^(\d\d?[-/. ]\w+[-/. ]|{MONTH.pattern}[-/])(?=\d\d\b(?![-/,]| \d+\b(?!:)))")
 _SECONDS = {"yearday": 86_400, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 _COMPACT = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_IN_UTC = "the times have an offset, and are given in UTC"
 _MOST_MIXED, _DAY = 20_000, 86_400 * 10**6
 
 
@@ -104,6 +105,12 @@ def _durations(cells: list[str]) -> Any:
 def _from_text(cells: list[str], order: str | None, notes: list[str]) -> Any:
     if ":" not in cells[0] or not _ZONE.search(cells[0]):
         return _local_times(cells, order)
+    is_frequent = len({cell[11:19] for cell in cells[:9]}) > 2
+    if is_frequent and PLAIN_ISO.fullmatch(cells[0]) and cells[0][-1] != "Z":
+        notes.append(_IN_UTC)
+        return pd.to_datetime(cells, format="ISO8601", utc=True, errors="coerce", cache=False).tz_convert(
+            None
+        )
     codes, tails = pd.factorize(np.array([cell[-11:] for cell in cells], object))
     zones = [_ZONE.search(tail) for tail in tails]
     lengths = np.array([len(zone[0]) if zone else 0 for zone in zones])[codes].tolist()
@@ -116,7 +123,7 @@ def _on_one_clock(local: Any, utc: Any, notes: list[str]) -> Any:
     """Steps of a day or more are taken on the file's own clock, and shorter ones in UTC."""
     if local.equals(utc) or np.ptp(local.as_unit("us").asi8 % _DAY) == 0:
         return local
-    notes.append("the times have an offset, and are given in UTC")
+    notes.append(_IN_UTC)
     return utc
 
 

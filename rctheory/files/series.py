@@ -151,7 +151,10 @@ def _choose(
         wanted = [] if wanted == ["all"] else list(str(wanted[0]).split(","))
     chosen = [_named(columns, each, "column") for each in wanted] or candidates
     if not chosen:
-        raise ValueError(f"it has no column of values, only {_listed(columns)}")
+        is_empty = any(each.kind == "missing" for each in columns)
+        raise ValueError(
+            "every value is missing" if is_empty else f"it has no column of values, only {_listed(columns)}"
+        )
     if not clock and time is None and len(candidates) > 1 and is_steady(first := candidates[0]):
         steps = np.diff(first.numbers)
         # Where it rises evenly all the way, the other columns are the same under both readings.

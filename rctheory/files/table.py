@@ -20,7 +20,7 @@ from rctheory.validation import MAX_SERIES_LENGTH, Array, whole_number
 _ONE_COMMA = re.compile(r"([-+−]?(?:\d{1,3}(?:\.\d{3})+|\d+))(,\d+)?([eE][-+]?\d+)?")
 _NO_SECOND_COLUMN = re.compile(r"[^,]*|[-−]0,.*|.*,0\d.*|.*,\d+[eE].*")
 _SUMMARY = re.compile(r"(?i)(grand )?(totals?|sum|summe|mean|average|median|min|max|count|std)\b")
-_PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d[\d:.]*(Z|[-+]\d\d:?\d\d)?)?")
+PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d[\d:.]*(Z|[-+]\d\d:?\d\d)?)?")
 _MOST_FOOTER_LINES = 100
 
 
@@ -201,11 +201,18 @@ def _split_body(sheet: Sheet, body: str, kinds: list[Kind], decimal: str | None)
     import pandas as pd
 
     first = sheet.split(opening := body[:100_000].partition("\n")[0])
-    iso = [k for k, cell in enumerate(first) if _PLAIN_ISO.fullmatch(cell)]
+    iso = [k for k, cell in enumerate(first) if PLAIN_ISO.fullmatch(cell)]
     # Older pandas rounds some decimals wrongly unless told otherwise, and then takes 1.234 for 1,234.
     is_old = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
     as_text = (decimal == "," and is_old) or (decimal is None and sheet.delimiter == ";")
     texts = [k for k, kind in enumerate(kinds) if k not in iso and (as_text or kind != "number")]
+    # pandas gives up on a column whose offset changes, but only after a whole pass.
+    offsets = (
+        set(re.findall(r":\d\d([-+]\d\d:?\d\d)", "\n".join(sheet.sample())))
+        if iso and first[iso[0]][19:]
+        else ()
+    )
+    texts, iso = (texts + iso, []) if len(offsets) > 1 else (texts, iso)
     width = max(opening.count(sheet.delimiter) + 1 if sheet.delimiter else len(first), len(kinds))
 
     def read(width: int, texts: list[int], iso: list[int]) -> Any:
@@ -221,7 +228,7 @@ def _split_body(sheet: Sheet, body: str, kinds: list[Kind], decimal: str | None)
                 parse_dates=iso,
                 date_format="ISO8601",
                 keep_default_na=False,
-                na_values=[""],
+                na_values=["", "NA", "NaN", "nan", "#N/A", COMMENT],
                 skip_blank_lines=False,
                 skipinitialspace=True,
                 **({"float_precision": "round_trip"} if is_old else {}),
@@ -239,16 +246,24 @@ def _split_body(sheet: Sheet, body: str, kinds: list[Kind], decimal: str | None)
         if hasattr(each.dtype, "tz")
         else each.to_numpy()
         if each.dtype.kind in "iufM"
-        else np.array(list(map(str, each.to_numpy(object, na_value=""))), object)
+        else _as_text(each)
         for _, each in frame.items()
     ]
+
+
+def _as_text(column: Any) -> NDArray[Any]:
+    from pandas.api.types import infer_dtype
+
+    # In a long file, the stretches that hold no word come as numbers.
+    cells = column.to_numpy(object, na_value="")
+    return cells if infer_dtype(cells) == "string" else np.array(list(map(str, cells)), object)
 
 
 def _without_spacing(table: Table, sheet: Sheet, body: str, width: int) -> Table:
     """Drop comments, blank rows and empty columns, and refuse a row whose cells may have slipped."""
     filled = np.array([each.filled for each in table.columns])
     kept = np.ones(len(table.rows), bool)
-    doubtful = ~filled[:width].all(axis=0) | filled[width:].any(axis=0) if COMMENT not in body else kept
+    doubtful = ~filled[:width].all(axis=0) | filled[width:].any(axis=0)
     lines, blank = body.split("\n") if doubtful.any() else [], ~kept
     for index in np.flatnonzero(doubtful):
         line = lines[index]
