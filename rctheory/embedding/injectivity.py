@@ -62,6 +62,7 @@ def check_injectivity(points: ArrayLike, images: ArrayLike, *, synchronized: boo
 class _Judge:
     def __init__(self, sampled: SampledMap, points: Array) -> None:
         self.sampled, self._points = sampled, points[sampled.skipped :]
+        self._pinch: Approach | None = None
 
     def no_function(self, found: Disagreement) -> Verdict:
         evidence = (
@@ -96,6 +97,10 @@ class _Judge:
             return verdict
         unresolved = False
         for pair, stretch, found in progress_bar(self._approaches(pairs), desc="examining close pairs"):
+            if found and found.is_pinch and sampled.is_flow:
+                # The states stall while the flow runs along one line, as Lorenz's x does on the z-axis.
+                self._pinch = self._pinch if found.finding == "apart" else found
+                continue
             if found:
                 margin = min(margin, found.gap / float(stretch * norm(np.subtract(*found.points))))
             if found and found.finding == "meet":
@@ -132,7 +137,7 @@ class _Judge:
         for pair, ratio, stretch, is_pinched in zip(*pairs, strict=True):
             if ratio <= (_SEPARATED_IN_A_PINCH if is_pinched else _SEPARATED):
                 yield pair, stretch, (found := self._approach(pair))
-                if found and norm(np.subtract(*found.points)) > 3 * FAR:
+                if found and not found.is_pinch and norm(np.subtract(*found.points)) > 3 * FAR:
                     sheets.append(found.dimension)
         if sheets and 1 < (dimension := int(np.median(sheets))) < sampled.points.shape[1]:
             for pair in likely_crossings(sampled, dimension):
@@ -169,6 +174,8 @@ class _Judge:
 
     def _holds(self, margin: float, doubt: str = "") -> Verdict:
         reason = f"no two distinct points among {len(self.sampled.points):,} share an image"
+        if self._pinch:
+            doubt += f". The states nearly stall near row {int(self._pinch.times[0]) + self.sampled.skipped}"
         return _verdict(True, f"{reason}; the margin is {margin:.2g}{doubt}", margin)
 
     def _fold(self, found: Approach, margin: float, evidence: str) -> Verdict:

@@ -18,7 +18,7 @@ SHARP = 1e-5
 # For each dimension of a patch, its degree and how many rows it is fitted to.
 _SHAPES = {1: (6, 20), 2: (5, 60), 3: (5, 130), 4: (4, 170)}
 _THICKEST = 0.02
-_MOST_MOVES = 8
+_MOST_MOVES = 24
 # The length of the rows' weights in a value is at most 1 at a sample, and grows fast away from them all.
 _AMONG_SAMPLES, _NEAR_SAMPLES = 1.5, 4
 
@@ -110,6 +110,8 @@ class Approach(NamedTuple):
     """In the view."""
     dimension: int = 0
     """That of the patches."""
+    is_pinch: bool = False
+    """The line between the places lies in both sheets, and the map nearly collapses it."""
 
 
 def closest_approach(sampled: SampledMap, chart: Chart, pair: Indices) -> Approach | None:
@@ -123,14 +125,15 @@ def closest_approach(sampled: SampledMap, chart: Chart, pair: Indices) -> Approa
             break
         found, wanted = _Meeting(sampled, first, second).approach(is_timed=chart is along_flow)
         pair = found.times.round().astype(int).clip(0, len(sampled.points) - 1)
-        if found.finding == "meet" or not wanted:
+        if found.finding == "meet" or not wanted or (found.is_pinch and sampled.is_flow):
             break
         reach = max(reach, min(4 * wanted, FAR / 2))
         if tuple(pair) in seen:
             # Samples that lie in clumps or layers hold a polynomial only if the patch spans several.
             if (growth := growth + 1) > 2:
                 break
-            reach = max(reach, 1.25 * norm(sampled.points[first.rows] - sampled.points[pair[0]]).max())
+            radius = norm(sampled.points[first.rows] - sampled.points[pair[0]]).max()
+            reach = max(reach, 2.2 ** (1 / first.dimension) * radius)
     return found
 
 
@@ -160,7 +163,7 @@ class _Meeting:
             self._descend(images, 1 / self._errors)
         is_apart = (np.abs(self._gaps[images]) > 2 * self._errors[images]).any()
         # The sheets may meet just past that edge.
-        is_apart &= not (0 < wanted < 4 * FAR and left < 0.2)
+        is_apart &= not (0 < wanted < 4 * FAR and left < 0.2 and norm(self._gaps[: self._size]) > 3 * FAR)
         places = np.split(self._place, [self._patches[0].dimension])
         ends = list(zip(self._patches, places, self._weights, strict=True))
         times = [
@@ -175,8 +178,17 @@ class _Meeting:
             self._weights,
             float(norm(self._gaps[view])),
             len(places[0]),
+            all(map(self._collapses_chord, np.hsplit(self._slopes, [len(places[0])]))),
         )
+        if not is_apart and max(map(norm, self._weights)) > _AMONG_SAMPLES:
+            return found, max(wanted, 1e-9)
         return found, wanted if left < 0.6 else 0.0
+
+    def _collapses_chord(self, slopes: Array) -> bool:
+        chord, tangents = self._gaps[: self._size], np.linalg.pinv(slopes[: self._size])
+        stretches = slopes[self._view] @ tangents
+        is_tangent = norm(slopes[: self._size] @ tangents @ chord) > 0.95 * norm(chord)
+        return bool(is_tangent and norm(stretches @ chord) < 0.15 * np.linalg.norm(stretches) * norm(chord))
 
     def _is_confirmed(self, is_timed: bool) -> bool:
         """Whether agreement within the models' errors means a crossing, where it could be a near miss."""
