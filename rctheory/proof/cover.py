@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from dataclasses import dataclass
 from typing import Any
 
@@ -78,6 +79,7 @@ class Cover:
         m, self._measured = m + measured, measured
         self.models, self._shapes = np.empty((0, m, source.basis.rows)), np.empty((0, m, m))
         self._ranges, self._modelled = np.empty((0, m, 2)), 0
+        self._local = threading.local()
         # With room for the copies made as the arrays grow.
         self._bytes_a_cell = 2.0 * 8 * (m * (source.basis.rows + m + 2) + 2 * source.basis.dimension + 4)
         # The first use compiles the kernels, which is not the proof's time.
@@ -126,7 +128,9 @@ class Cover:
         found: list[int] = []
 
         def walk(start: Indices) -> tuple[float, list[Array]]:
-            near, far = pairs.scratch(cells, basis.dimension), pairs.scratch(cells, 1)
+            if not hasattr(self._local, "scratch"):
+                self._local.scratch = pairs.scratch(cells, basis.dimension), pairs.scratch(cells, 1)
+            near, far = self._local.scratch
             stack, least, left_open = start, np.inf, []
             rows = np.empty((_ROWS, 6 + basis.dimension))
             while not left_open or len(stack):
@@ -140,7 +144,7 @@ class Cover:
                 self.budget.check_memory(self._bytes_a_cell * len(self) + 5 * rows[0].nbytes * sum(found))
             return least, left_open
 
-        shares = max(-(-len(pending) // _PAIRS_AT_ONCE), min(len(pending) // 16, 16), 1)
+        shares = max(-(-len(pending) // _PAIRS_AT_ONCE), min(len(pending) // 128, 16), 1)
         results = self.budget.map(walk, [pending[start::shares] for start in range(shares)])
         rows = np.concatenate([part for _, parts in results for part in parts])
         return min(least for least, _ in results), OpenPairs(rows)
