@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from typing import Any, Self, TypeVar
+from typing import Any, NoReturn, Self, TypeVar
 
 from joblib import cpu_count
 
@@ -47,6 +47,8 @@ class Budget:
         self.jobs = cpu_count() if jobs is None else whole_number("jobs", jobs, most=1024)
         self._deadline = time.monotonic() + self._seconds
         self._cells = math.inf if max_cells is None else whole_number("max_cells", max_cells)
+        self.spent = False
+        """Whether a limit has been reached."""
         self._progress = progress
         self._bar: Any = None
 
@@ -78,12 +80,16 @@ class Budget:
         if self._bar is not None:
             self._bar.update(0)
         if time.monotonic() > self._deadline:
-            raise Exhausted(f"the time limit of {self._seconds:g} s ran out", "raise the time limit")
+            self._stop(f"the time limit of {self._seconds:g} s ran out", "raise the time limit")
 
     def check_memory(self, needed: float) -> None:
         if needed > self._bytes:
             reason = f"the memory limit of {self._bytes / 1e9:.3g} GB would be passed"
-            raise Exhausted(reason, "raise the memory limit")
+            self._stop(reason, "raise the memory limit")
+
+    def _stop(self, reason: str, advice: str) -> NoReturn:
+        self.spent = True
+        raise Exhausted(reason, advice)
 
     def check(self, needed: float) -> None:
         self.check_time()
@@ -91,7 +97,7 @@ class Budget:
 
     def check_cells(self, count: int) -> None:
         if count > self._cells:
-            raise Exhausted(f"more than {self._cells:,} cells would be needed", "raise max_cells")
+            self._stop(f"more than {self._cells:,} cells would be needed", "raise max_cells")
 
     def prepare(self, work: Callable[[], Result], size: int) -> Result:
         """The result of ``work`` on matrices of this size, without waiting past a limit or Ctrl-C for LAPACK.

@@ -67,7 +67,9 @@ def prove_embedding(
         cover = Cover(source, budget)
         refinement = _ConfirmingRefinement(f, cover, tighten=tighten)
         found = {"immersion": refinement.immersion()}
-        if "injectivity" in parts:
+        if "injectivity" in parts and budget.spent and isinstance(stop := found["immersion"], Stopped):
+            found["injectivity"] = Stopped("it needs an immersion", stop.advice)
+        elif "injectivity" in parts:
             found["injectivity"] = refinement.injectivity(immersed=isinstance(found["immersion"], float))
     found |= {part: result.margin(x, source.exponent) for part, x in found.items() if isinstance(x, float)}
     claims = {

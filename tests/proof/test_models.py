@@ -2,11 +2,11 @@
 
 import math
 
-import mpmath
 import numba
 import numpy as np
 import pytest
 import sympy
+from model_oracle import assert_encloses, mp
 from sympy import atan, cos, exp, log, sin, sqrt, tan, tanh
 
 import rctheory as rc
@@ -18,23 +18,6 @@ from rctheory.proof.tape import Tape, traced
 from rctheory.systems.formula import Formula
 
 x, y = sympy.symbols("x y", real=True)
-mp = mpmath.mp.clone()
-mp.dps = 50
-STEP = mp.mpf(10) ** -20
-
-
-def assert_encloses(basis, models, function, t):
-    """``function`` maps a list of mpmath numbers to one value for each of the models (m, rows)."""
-    t = [mp.mpf(entry) for entry in t]
-    errors = []
-    for axis in range(-1, basis.dimension):
-        moved = [entry + STEP * (index == axis) for index, entry in enumerate(t)]
-        powers = [mp.fprod(map(pow, moved, row)) for row in basis.exponents.tolist()]
-        polynomials = [mp.fdot(model[: basis.terms].tolist(), powers) for model in models]
-        errors.append(np.array(function(moved)) - polynomials)
-    sizes = np.array([errors[0], *((error - errors[0]) / STEP for error in errors[1:])], dtype=float).T
-    assert (abs(sizes) <= models[:, basis.terms :] + 1e-28).all()
-    return abs(sizes) / models[:, basis.terms :]
 
 
 def model_of(expression, order, centres, halves):
@@ -105,71 +88,3 @@ def test_a_polynomial_that_overflows_has_no_finite_remainder():
     model = series.models(Boxes(np.zeros(1), np.zeros((1, 1)), np.full((1, 1), 1e-6)), Budget(None, None, 1))
     assert np.isinf(model[0, 0, 0])
     assert np.isinf(model[0, 0, series.basis.terms :]).all()
-
-
-def mobius(slope, angle):
-    return angle + 2 * mp.atan((slope - 1) * mp.sin(angle) / (1 + slope + (1 - slope) * mp.cos(angle)))
-
-
-def spiral(point):
-    w = mp.mpc(*point[:2]) / (1 - point[2]) / (mp.mpf(0.8) * mp.expj(1))
-    return [entry / (abs(w) ** 2 + 1) for entry in (2 * w.real, 2 * w.imag, abs(w) ** 2 - 1)]
-
-
-def arnold_inverse(point):
-    angle = point[0]
-    for _ in range(8):
-        angle -= (angle + 0.125 + 0.25 * mp.sin(angle) - point[0]) / (1 + 0.25 * mp.cos(angle))
-    return [angle]
-
-
-INVERSES = {
-    "north-south": lambda p: [mobius(1 / mp.mpf(0.8), p[0])],
-    "quarter-turn": lambda p: [mobius(1 / mp.mpf(0.8), p[1]), -p[0]],
-    "skew": lambda p: [p[0] - 1, p[1] - p[0]],
-    "loxodromic": spiral,
-    "arnold": arnold_inverse,
-}
-
-
-def observed(omega, point):
-    if isinstance(omega, rc.PolynomialObservation):
-        return mp.fdot(
-            omega.coefficients.tolist(), [mp.fprod(map(pow, point, k)) for k in omega.exponents.tolist()]
-        )
-    terms = zip(omega.frequencies.tolist(), omega.amplitudes.tolist(), omega.phases.tolist(), strict=True)
-    return mp.fsum(a * mp.cos(mp.fdot(k, point) + p) for k, a, p in terms)
-
-
-@pytest.mark.parametrize("name", INVERSES)
-def test_the_whole_series_with_its_tail(name):
-    custom = name == "arnold"
-    arnold = lambda z: z + 0.125 + 0.25 * np.sin(z)  # noqa: E731
-    system = rc.systems.from_formula(arnold, max_period=0) if custom else rc.systems.get(name)
-    rng, q = np.random.default_rng(5), system.dimension
-    reservoir = rc.LinearReservoir.random(3, spectral_radius=0.3, rng=rng)
-    omega = rc.systems.random_observation(system, rng=rng)
-    series = EnclosedSeries.chosen(rc.Synchronization(system, omega, reservoir), Budget(None, None, 1))
-    vectors = [mp.matrix(reservoir.C.tolist()) / mp.mpf(2) ** series.exponent]
-    for _ in range(50):
-        vectors.append(mp.matrix(reservoir.A.tolist()) * vectors[-1])
-    coefficients = np.array([list(mp.matrix(series.whitening.tolist()) * vector) for vector in vectors])
-    # The first cells hold a point that ψ repels, where the tail is largest.
-    halves = np.array([0.1, 0.02, 2.0**-10, 2.0**-24])[:, None] * np.ones(q)
-    centres = np.vstack([np.zeros((2, q)), rng.uniform(0, 1, (2, q))]) + 0.01
-    boxes = Boxes(np.array([1.0, -1, 1, -1]) * (name == "loxodromic"), centres, halves)
-    models = series.models(boxes, Budget(None, None, 1))
-
-    def g(cell, t):
-        s = np.multiply(t, halves[cell].tolist()) + centres[cell].tolist()
-        scale = 2 / (1 + mp.fdot(s, s))
-        point = [*(s * scale), (scale - 1) * int(boxes.poles[cell])] if boxes.poles[cell] else s * (2 * mp.pi)
-        values = []
-        for _ in vectors:
-            values.append(observed(omega, point))
-            point = INVERSES[name](point)
-        return np.array(values) @ coefficients
-
-    for cell, model in enumerate(models):
-        assert_encloses(series.basis, model, lambda t, cell=cell: g(cell, t), [(-1) ** cell] * q)
-    assert models[-1, :, series.basis.terms].max() < 1e-8
