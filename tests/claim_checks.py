@@ -1,52 +1,66 @@
-"""Feeds a claim's own judgement with cases from Hypothesis."""
+"""Feeds a claim's own judge with cases from Hypothesis."""
 
+import math
 from collections import Counter
 
-from hypothesis import event, given, settings
-from hypothesis import strategies as st
+import numpy as np
+from hypothesis import Phase, event, given, settings, target
 
 import rctheory as rc
 from rctheory import strategies
-from rctheory.claims.case import DEGREES, Case
-from rctheory.claims.claim import claim_outcome
-from rctheory.claims.stack import Stack
+from rctheory.campaign.claim import Control
+from rctheory.claims.case import Case
+
+EXAMPLES = 200
+KINDS = {(1, "catalogue"), (1, "generated"), (2, "catalogue"), (2, "generated"), (2, "loxodromic")}
+KINDS |= {(3, "catalogue"), (3, "generated")}
+# Other proofs in three dimensions take seconds each, and are left to the report.
+PROVED_KINDS = {kind for kind in KINDS if kind[0] < 3} | {(3, "translation-3")}
 
 
-@st.composite
-def cases(draw, domain):
-    system = draw(strategies.systems(domain.systems))
-    (min_size, max_size), (min_radius, max_radius) = domain.sizes(system), domain.radii(system)
-    reservoirs = strategies.reservoirs(
-        min_size=min_size,
-        max_size=max_size,
-        min_radius=min_radius,
-        max_radius=max_radius,
-        families=domain.families,
-    )
-    observations = strategies.observations(system, min_degree=min(DEGREES), max_degree=max(DEGREES))
-    return Case(system, draw(observations), draw(reservoirs), draw(strategies.seeds()))
+def check_claim(claim, kinds=KINDS):
+    """No example may fail, on any kind of system, and every control must.
 
-
-def stacks(max_size):
-    return st.builds(
-        Stack.draw, strategies.regular_laws(), st.integers(1, max_size), st.just(20), strategies.seeds()
-    )
-
-
-def check_claim(claim, share=1.0):
-    """No case may fail, and at most 2% may be undecided. ``share`` scales the profile's number of examples."""
+    Examples repeat and are steered towards small margins, so their undecided share is no probability.
+    """
     outcomes = Counter()
 
-    @settings(max_examples=round(settings().max_examples * share))
-    @given(cases(claim.domain))
     def judge(case):
-        verdict = claim.judge(case)
-        event(f"{claim.id} {verdict.outcome}")
+        verdict = claim.verdict(case)
         outcomes[verdict.outcome] += 1
-        assert verdict.outcome != "fails", str(verdict)
+        assert verdict.outcome != "fails", f"{verdict} {case}"
+        return verdict
 
-    judge()
-    assert claim_outcome(outcomes.total(), outcomes["fails"], outcomes["undecided"]) == "holds", outcomes
+    @settings(max_examples=max(EXAMPLES, settings().max_examples), phases=set(Phase) - {Phase.explain})
+    @given(strategies.cases(claim))
+    def steered(case):
+        verdict = judge(case)
+        event(f"{claim.id} {verdict.outcome}")
+        if verdict.margin:
+            target(-math.log(verdict.margin))
+
+    steered()
+    assert outcomes.total() >= EXAMPLES
+    for case in one_of_each(claim, kinds):
+        judge(case)
+    assert outcomes["undecided"] <= outcomes.total() / 10, outcomes
+    controls = [kind for kind in claim.kinds().values() if isinstance(kind, Control)]
+    assert controls
+    assert [kind.name for kind in controls if claim.trial(0, kind)[1].outcome != "fails"] == []
+
+
+def one_of_each(claim, kinds):
+    missing, draws = set(kinds), [stratum.draw for stratum in claim.strata] or [claim.draw]
+    for seed in range(3000):
+        if not missing:
+            return
+        case = draws[seed % len(draws)](np.random.default_rng(seed))
+        name = case.system.name
+        names = {name} if name in ("generated", "loxodromic") else {name, "catalogue"}
+        if found := missing & {(case.system.dimension, each) for each in names}:
+            missing -= found
+            yield case
+    raise AssertionError(f"{claim.id} never draws {missing}")
 
 
 def plain_case(name="north-south", size=4, radius=0.4, observation=None):

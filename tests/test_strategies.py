@@ -47,7 +47,9 @@ def test_systems_and_their_parameters():
             values.get("nu", 0) > values.get("mu", 1) and "swapped",
         ]
 
-    assert reaches_all(strategies.systems(), describe, [*rc.systems.NAMES, "locked-5", "slow", "swapped"])
+    assert reaches_all(
+        strategies.systems(), describe, [*rc.systems.NAMES, "generated", "locked-5", "slow", "swapped"]
+    )
 
 
 @given(strategies.systems(["product", "mixed-periods", "quarter-turn-3"]))
@@ -82,3 +84,68 @@ def test_reservoirs_of_each_size_and_family():
 @given(strategies.reservoirs(min_radius=0.3, max_radius=0.4))
 def test_reservoirs_have_the_radius_asked_for(reservoir):
     assert 0.3 - 1e-9 < np.abs(np.linalg.eigvals(reservoir.A)).max() < 0.4 + 1e-9
+
+
+SHRINK = settings(SEARCH, phases=[Phase.generate, Phase.shrink])
+
+
+def test_generated_systems_of_every_kind():
+    def describe(recipe):
+        system = rc.systems.generated(recipe)
+        multipliers = [orbit.multipliers for orbit in system.orbits]
+        gaps = [np.abs(np.diff(each)).min(initial=1) for each in multipliers]
+        return [
+            system.dimension,
+            system.period_lcm >= 25 and "long",
+            not multipliers and "no orbit",
+            any(each.imag.any() for each in multipliers) and "complex",
+            any((each.real < 0).any() for each in multipliers) and "negative",
+            any(0 < gap < 1e-4 for gap in gaps) and "nearly equal",
+            bool(recipe.moves) and "disguised",
+        ]
+
+    wanted = [1, 2, 3, "long", "no orbit", "complex", "negative", "nearly equal", "disguised"]
+    assert reaches_all(strategies.recipes(), describe, wanted)
+
+
+def test_a_failing_system_shrinks_to_a_short_formula():
+    system = find(strategies.systems(["generated"]), lambda system: system.period_lcm >= 3, settings=SHRINK)
+    assert (system.dimension, system.period_lcm, system.formula.count("sin"), "cos" in system.formula) == (
+        1,
+        3,
+        1,
+        False,
+    )
+
+
+@given(
+    strategies.reservoirs(laws=strategies.atomic_laws(), max_size=3, families=["random", "diagonal", "cycle"])
+)
+def test_laws_with_atoms_give_reservoirs(reservoir):
+    assert reservoir.spectral_radius < 1
+
+
+def cases(draw):
+    return strategies.cases(rc.Claim(id="x", statement="", draw=draw, judge=bool))
+
+
+def test_the_choices_of_a_case_shrink():
+    drawn = cases(lambda rng: (rng.integers(2, 50), str(rng.choice(["a", "b", "c"])), rng.uniform(4, 20)))
+    size, letter, real = find(drawn, lambda case: case[0] > 10 and case[1] != "a", settings=SHRINK)
+    assert (size, letter, int(real)) == (11, "b", 4)
+
+
+def looping(rng):
+    while rng.integers(2) == 0:
+        pass
+    return rng
+
+
+@given(cases(looping))
+def test_a_draw_may_loop_and_keep_its_generator(rng):
+    assert 0 <= rng.integers(5) < 5
+
+
+@given(cases(lambda rng: [rng.uniform() for _ in range(9)]))
+def test_steered_reals_have_no_atoms(reals):
+    assert len({0.0, *reals}) == 10

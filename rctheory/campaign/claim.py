@@ -65,8 +65,8 @@ class Claim(Entry):
     ...     controls=[[6, 6, 6]],
     ... )
     >>> found = rc.verify(claims=[claim], trials=2000, jobs=1)["claims"][0]
-    >>> found["outcome"], found["interval"][0] < 1 / 36 < found["interval"][1]
-    ('fails', True)
+    >>> found["outcome"], found["controls"]
+    ('fails', {'trials': 1, 'rejected': 1})
     """
 
     statement: str

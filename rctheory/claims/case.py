@@ -1,37 +1,39 @@
-"""What a claim is judged on, and how to draw it."""
+"""What a claim about a synchronization is judged on."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rctheory import systems
-from rctheory.campaign.claim import Claim
-from rctheory.reservoirs import REGULAR_LAWS, LinearReservoir
-from rctheory.reservoirs.families import family_member
+from rctheory.reservoirs import LinearReservoir
 from rctheory.systems.observations import Observation
 from rctheory.systems.system import System
 from rctheory.theory.synchronization import Synchronization
 from rctheory.validation import Array
-
-COVERED_SYSTEMS = tuple(name for name in systems.NAMES if name not in ("scalar-node", "jordan-node", "cat"))
-"""Those with finitely many periodic orbits and distinct multipliers."""
-
-DEGREES = (2, 3)
 
 
 @dataclass(frozen=True)
 class Case:
     system: System
     observation: Observation
-    reservoir: LinearReservoir
+    reservoir: Any
+    """Linear, except in Theorem 2.1."""
     seed: int
-    """For whatever else the judgement draws."""
+    """For whatever else the judge draws."""
+    cells: dict[str, Any] = field(default_factory=dict)
+    """How it was drawn."""
+    defect: tuple[int, float] | None = None
+    """In a control: the order of the derivative that is spoiled, and by what share."""
 
     def synchronization(self, tol: float = 1e-10) -> Synchronization:
-        return Synchronization(self.system, self.observation, self.reservoir, tol)
+        f = (_Spoiled if self.defect else Synchronization)(self.system, self.observation, self.reservoir, tol)
+        if isinstance(f, _Spoiled) and self.defect:
+            f.order, f.share = self.defect
+        return f
 
     def points(self, count: int = 16) -> Array:
         return self.system.manifold.sample(count, rng=self.seed)
@@ -46,41 +48,24 @@ class Case:
     def observed(self, orbit: Array) -> Array:
         return self.observation(orbit.reshape(-1, orbit.shape[-1])).reshape(orbit.shape[:-1])
 
-
-@dataclass(frozen=True)
-class Domain:
-    """The cases that meet a claim's hypotheses. The test suite and the report both draw from it."""
-
-    systems: tuple[str, ...] = systems.NAMES
-    families: tuple[str, ...] = ("random", "haar", "diagonal")
-    order: int = 0
-    """The spectral radius is a share of Λ^−order."""
-    shares: tuple[float, float] = (0.3, 0.8)
-    least_size: str = "1"
-    """One of "1", "2q" and "theorem", the last being the least N of Theorem 4.1."""
-    spare_sizes: tuple[int, int] = (0, 7)
-
-    def sizes(self, system: System) -> tuple[int, int]:
-        least = {"1": 1, "2q": 2 * system.dimension, "theorem": system.least_size}[self.least_size]
-        return least + self.spare_sizes[0], least + self.spare_sizes[1]
-
-    def radii(self, system: System) -> tuple[float, float]:
-        limit = system.growth.rate**-self.order
-        return self.shares[0] * limit, self.shares[1] * limit
-
-    def __call__(self, rng: np.random.Generator) -> Case:
-        def pick(options: Any) -> Any:
-            return options[rng.integers(len(options))]
-
-        system = systems.get(pick(self.systems))
-        observation = systems.random_observation(system, degree=pick(DEGREES), rng=rng)
-        size, radius = rng.integers(*self.sizes(system), endpoint=True), rng.uniform(*self.radii(system))
-        reservoir = family_member(pick(self.families), int(size), pick(list(REGULAR_LAWS)), radius, rng)
-        return Case(system, observation, reservoir, int(rng.integers(2**63)))
+    def __str__(self) -> str:
+        return f"{self.system.to_dict()}, {self.observation.to_dict()}, {self.reservoir}, {self.cells}"
 
 
-def case_claim(*, domain: Domain, **fields: Any) -> Claim:
-    return Claim(draw=domain, **fields)
+class _Spoiled(Synchronization):
+    """Wrong in one derivative, by an error that is not linear."""
+
+    order: int
+    share: float
+
+    def derivative(self, points: ArrayLike, order: int, *, terms: int | None = None) -> Array:
+        values = super().derivative(points, order, terms=terms)
+        error = values * (1 + np.abs(values) / (1 + np.abs(values)))
+        return values + self.share * error if order == self.order else values
+
+
+def case_cells(case: Case) -> dict[str, Any]:
+    return case.cells
 
 
 def gaussian_case(name: str, size: int, rng: np.random.Generator) -> Case:

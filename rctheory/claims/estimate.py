@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
+
 from rctheory.campaign.checkpoint import open_checkpoint
 from rctheory.campaign.runner import Workers, run_batches
 from rctheory.campaign.seeds import derived_seed
@@ -83,6 +85,8 @@ def estimate(
     count = -(-draws // stack_length(size))
     workers = Workers(1 if jobs is None and count < _BATCHES_WORTH_WORKERS else jobs, scheduler, progress)
     settings = {"claim": claim.id, "law": law.name, "size": size, "draws": draws, "seed": seed}
+    # Two laws can share a name, and another NumPy may draw other numbers from the same seed.
+    settings |= {"law fingerprint": law.fingerprint, "numpy": np.__version__}
     with open_checkpoint(None if checkpoint is None else Path(checkpoint), settings) as state:
         results = run_batches(claim.cell_batches(law, size, draws, seed), count, state, workers)
     tally = results[claim.cell_key(law, size)]

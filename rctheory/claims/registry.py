@@ -6,6 +6,7 @@ from rctheory.campaign.claim import Claim
 from rctheory.campaign.entry import Entry
 from rctheory.claims.beyond import BEYOND
 from rctheory.claims.counterexamples import COUNTEREXAMPLES
+from rctheory.claims.edges import EDGES
 from rctheory.claims.experiments import EXPERIMENTS
 from rctheory.claims.statements import (
     conjugacy,
@@ -37,6 +38,7 @@ def sections() -> dict[str, list[Entry]]:
         "claims": CLAIMS.values(),
         "studies": STUDIES.values(),
         "counterexamples": COUNTEREXAMPLES.values(),
+        "edges": EDGES,
         "experiments": EXPERIMENTS,
         "beyond": BEYOND,
     }

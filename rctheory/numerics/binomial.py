@@ -2,7 +2,7 @@
 
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
-from scipy.special import betaincinv
+from scipy.special import bdtr, betaincinv
 
 CONFIDENCE = 0.95
 
@@ -21,6 +21,18 @@ def binomial_interval(events: int, trials: int, confidence: float = CONFIDENCE) 
     tail = (1 - confidence) / 2
     lower = float(betaincinv(events, trials - events + 1, tail)) if events else 0.0
     return lower, upper_bound(events, trials, 1 - tail)
+
+
+def median_rank(draws: int, confidence: float = CONFIDENCE) -> int:
+    """How many to drop at each end of the sorted draws, so that the rest span an interval for the median.
+
+    >>> median_rank(6), median_rank(20)
+    (0, 5)
+    """
+    ranks = [rank for rank in range(draws) if 2 * bdtr(rank, draws, 0.5) <= 1 - confidence]
+    if not ranks:
+        raise ValueError(f"{draws} draws are too few for an interval of the median")
+    return ranks[-1]
 
 
 def shown_bound(bound: float) -> str:

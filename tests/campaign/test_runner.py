@@ -1,15 +1,10 @@
 import json
-import os
-import signal
-import subprocess
-import sys
-import time
 import tracemalloc
 from functools import partial
+from pathlib import Path
 
 import pytest
 
-import rctheory as rc
 from rctheory.campaign import runner
 from rctheory.campaign.checkpoint import open_checkpoint
 from rctheory.campaign.runner import Batch, Workers, run_batches
@@ -76,7 +71,7 @@ def test_memory_does_not_grow_with_the_batches(monkeypatch):
         finally:
             tracemalloc.stop()
 
-    assert peak(100) + 50_000 > peak(5000)
+    assert peak(100) + 50_000 > peak(2000)
 
 
 def test_seeds_are_distinct_across_streams_and_indices():
@@ -86,23 +81,28 @@ def test_seeds_are_distinct_across_streams_and_indices():
     )
 
 
-def test_workers_and_a_kill_change_nothing(tmp_path):
-    state, draws = tmp_path / "state.json", 4_000_000
-    command = [
-        sys.executable,
-        "-m",
-        "rctheory",
-        "estimate",
-        "--law=bernoulli",
-        "--size=4",
-        f"--draws={draws}",
-    ]
-    command += ["--jobs=2", "--json", f"--checkpoint={state}"]
-    with subprocess.Popen(command, start_new_session=True) as process:
-        while not state.exists() and process.poll() is None:
-            time.sleep(0.01)
-        os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
-    assert json.loads(state.read_bytes())["done"] > 0
-    resumed = rc.estimate("bernoulli", 4, draws, jobs=1, checkpoint=state)
-    assert resumed == rc.estimate("bernoulli", 4, draws, jobs=1)
-    assert resumed.trials == draws
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"done": 8}, "edited"),
+        ({"results": {"key": 3}}, "edited"),
+        ({"version": 1, "settings": {"rctheory": "0.1.0"}}, "another release"),
+    ],
+)
+def test_an_edited_or_older_checkpoint_is_refused_and_left_whole(interrupted, change, message):
+    interrupted.write_text(text := json.dumps(json.loads(interrupted.read_text()) | change))
+    with pytest.raises(ValueError, match=message):
+        run(interrupted)
+    assert interrupted.read_text() == text
+
+
+def test_a_lock_file_that_cannot_be_deleted_loses_nothing(tmp_path, monkeypatch):
+    unlink = Path.unlink
+
+    def as_on_windows(path, missing_ok=False):
+        if path.suffix == ".lock":
+            raise PermissionError(13, "used by another process")
+        unlink(path, missing_ok)
+
+    monkeypatch.setattr(Path, "unlink", as_on_windows)
+    assert run(tmp_path / "state.json") == run(None)

@@ -8,15 +8,23 @@ pytestmark = pytest.mark.claim("conjugacy")
 
 
 def test_holds_on_generated_cases():
-    check_claim(CLAIM, share=0.5)
+    check_claim(CLAIM, kinds={(1, "catalogue"), (2, "catalogue"), (2, "loxodromic")})
 
 
-def test_the_state_cannot_be_learned_from_a_symmetric_observation():
-    verdict = CLAIM.judge(plain_case("rotation", observation=rc.TrigObservation([[2]], [1], [0])))
-    assert verdict.part("the next observation").outcome == "holds"
-    assert verdict.part("the hidden state").outcome != "holds"
+@pytest.mark.parametrize("name", ["rotation", "north-south", "flip", "quarter-turn"])
+def test_as_many_nodes_as_dimensions_are_rejected(name):
+    assert CLAIM.judge(plain_case(name, size=rc.systems.get(name).dimension)).outcome == "fails"
 
 
-def test_wrong_tangent_vectors_give_wrong_multipliers(monkeypatch):
-    spoil_derivative(monkeypatch, 1, lambda values: values * 1.01)
-    assert CLAIM.judge(plain_case()).part("the multipliers on f(M)").outcome == "fails"
+def test_one_crossing_is_rejected():
+    figure_of_eight = rc.TrigObservation([[2], [1]], [1, 0.1], [0, 0])
+    assert CLAIM.judge(plain_case("rotation", size=2, observation=figure_of_eight)).outcome == "fails"
+
+
+def test_states_that_the_reservoir_does_not_produce_give_wrong_multipliers_and_exponents(monkeypatch):
+    spoil_derivative(monkeypatch, 0, lambda values: values * 2)
+    verdict = CLAIM.judge(plain_case())
+    assert {part.name for part in verdict.parts if part.outcome == "fails"} == {
+        "the multipliers",
+        "the Lyapunov exponents",
+    }

@@ -2,11 +2,11 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from claim_checks import check_claim
 
-from rctheory.claims.case import Domain
-from rctheory.claims.claim import claim_outcome
+import rctheory as rc
 from rctheory.claims.judging import within
 from rctheory.claims.registry import CLAIMS
 from rctheory.verdict import Basis, Outcome, Verdict
@@ -34,20 +34,49 @@ def test_claims_rest_only_on_earlier_claims():
     )
 
 
-@pytest.mark.parametrize(
-    ("counts", "outcome"),
-    [((100, 0, 2), "holds"), ((100, 0, 3), "undecided"), ((10**6, 1, 0), "fails"), ((0, 0, 0), "undecided")],
-)
-def test_outcome_of_a_claim(counts, outcome):
-    assert claim_outcome(*counts) == outcome
+@pytest.mark.parametrize("name", ["thm-3.1", "thm-4.1", "thm-4.5"])
+def test_the_default_effort_plans_enough_proofs_and_controls(name):
+    circles, surfaces, solids = (stratum.count["default"] for stratum in CLAIMS[name].strata)
+    assert (circles + surfaces + solids) * 0.98 >= 1000
+    assert (surfaces > 200, solids >= 3) == (True, True)
+    assert sum(control.count["default"] for control in CLAIMS[name].controls) >= 20
+
+
+@pytest.mark.parametrize("name", CLAIMS)
+def test_a_judge_that_always_agrees_is_caught_by_its_controls(name):
+    claim, parts = (
+        CLAIMS[name],
+        [Verdict(c.part or "", Outcome.HOLDS, Basis.PROVED, "") for c in CLAIMS[name].controls],
+    )
+    if name.startswith("prop-4.4"):
+        lazy = replace(claim, holds=lambda stack: np.ones(len(stack.C), bool))
+    else:
+        lazy = replace(claim, judge=lambda case: Verdict.all_of(name, parts), illustrate=None)
+    (found,) = rc.verify(claims=[lazy], trials=1, effort="quick", jobs=1)["claims"]
+    assert (found["outcome"], found["failures"], found["controls"]["rejected"]) == ("undecided", 0, 0)
+
+
+@pytest.mark.parametrize("name", [name for name, claim in CLAIMS.items() if claim.illustrate])
+def test_each_picture_is_of_its_own_claim_and_finite(name):
+    figure = CLAIMS[name].illustrate()
+    assert figure.id == name
+    assert all(np.isfinite([curve.x, curve.y]).all() for panel in figure.panels for curve in panel.series)
+
+
+def test_the_marked_angles_meet_with_two_nodes_and_part_with_three():
+    flat, lifted = (panel.series[1] for panel in CLAIMS["thm-4.1"].illustrate().panels)
+    assert np.ptp(flat.x) + np.ptp(flat.y) < 2e-3
+    assert np.ptp(lifted.y) > 0.1
 
 
 @pytest.mark.parametrize("outcome", [Outcome.FAILS, Outcome.UNDECIDED])
 def test_the_suite_rejects_a_claim_that_fails_or_stays_undecided(outcome):
     verdict = Verdict("planted", outcome, Basis.SAMPLED, "planted", advice="none")
-    one_case = Domain(("cat",), ("takens",), spare_sizes=(0, 0))
-    with pytest.raises(AssertionError):
-        check_claim(replace(CLAIMS["takens"], judge=lambda case: verdict, domain=one_case), share=0.1)
+    claim = rc.Claim(
+        id="planted", statement="", draw=lambda rng: rng.random(), judge=lambda case: verdict, controls=[0]
+    )
+    with pytest.raises(AssertionError, match=str(outcome)):
+        check_claim(claim, kinds=())
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ pytestmark = pytest.mark.claim("prop-2.3-ii")
 
 
 def test_holds_on_generated_cases():
-    check_claim(CLAIM, share=0.6)
+    check_claim(CLAIM)
 
 
 @pytest.mark.parametrize("order", [1, 2])

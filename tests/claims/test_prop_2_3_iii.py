@@ -7,7 +7,7 @@ pytestmark = pytest.mark.claim("prop-2.3-iii")
 
 
 def test_holds_on_generated_cases():
-    check_claim(CLAIM, share=0.6)
+    check_claim(CLAIM)
 
 
 def test_a_series_that_is_not_linear_in_the_observation_is_rejected(monkeypatch):

@@ -1,6 +1,5 @@
 import pytest
-from claim_checks import stacks
-from hypothesis import given
+from claim_checks import check_claim
 
 import rctheory as rc
 from rctheory.claims.enumeration import LARGEST_ENUMERATED, failure_probability
@@ -11,9 +10,8 @@ from rctheory.numerics.binomial import binomial_interval
 pytestmark = pytest.mark.claim("prop-4.4-ii")
 
 
-@given(stacks(max_size=30))
-def test_holds_on_generated_stacks(stack):
-    assert CLAIM.holds(stack).all()
+def test_holds_on_generated_stacks():
+    check_claim(CLAIM, kinds=())
 
 
 @pytest.mark.parametrize(
@@ -21,7 +19,7 @@ def test_holds_on_generated_stacks(stack):
 )
 def test_atomic_laws_fail_as_often_as_enumeration_says(law, size):
     failures = int((~CLAIM.holds(Stack.draw(rc.as_law(law), size, 20_000, 0))).sum())
-    low, high = binomial_interval(failures, 20_000, 0.9999)
+    low, high = binomial_interval(failures, 20_000, 1 - 1e-6)
     assert low <= failure_probability(law, size, resolvents=True) <= high
 
 

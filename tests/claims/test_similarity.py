@@ -7,7 +7,7 @@ pytestmark = pytest.mark.claim("similarity")
 
 
 def test_holds_on_generated_cases():
-    check_claim(CLAIM, share=0.6)
+    check_claim(CLAIM)
 
 
 def test_a_series_that_depends_on_the_basis_is_rejected(monkeypatch):

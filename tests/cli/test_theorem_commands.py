@@ -52,12 +52,13 @@ def test_output_and_exit_status(line, status, text):
         ("check shapes.npz", "C"),
         ("check nan.npz", "NaN"),
         ("check .", "."),
-        ("check good.npz --system lorenz", "must be one of"),
+        ("check good.npz --system lorenz", "--observation x"),
         ("check good.npz --system maps.py:double", "degree is 2"),
         ("check", "RESERVOIR"),
         ("estimate --law nonsense --size 2 --draws 5", "law must be"),
         ("estimate --law normal --size 2 --draws 1e15", "limit"),
         ("estimate --law normal --size 2 --draws many", "whole number"),
+        ("estimate --law normal --size 2 --draws 1,5", "whole number"),
         ("verify --out good.npz", "is a file"),
         ("verify --only thm-9", "thm-9"),
         ("report good.npz", "not JSON"),
@@ -81,12 +82,13 @@ def test_json():
 def test_verify_writes_a_report_that_can_be_rebuilt(tmp_path):
     result = run("verify --effort quick --only takens --only power --seed 5 --jobs 1 --out first")
     assert result.exit_code == 0
-    assert "counterexamples: 1 of 1" in result.stdout
+    assert "beliefs: 1 of 1 reproduce" in result.stdout
     assert {path.name for path in (tmp_path / "first").iterdir()} == {
         "index.html",
         "results.json",
         "report.md",
         "figures",
+        "tables",
     }
     assert run("report first/results.json --out second").exit_code == 0
     assert (tmp_path / "first/index.html").read_bytes() == (tmp_path / "second/index.html").read_bytes()
@@ -121,3 +123,54 @@ def test_imports_are_light(code, unwanted):
         [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True
     )
     assert not unwanted & set(loaded.split())
+
+
+CONJECTURE = """
+import rctheory as rc
+from faces import FACES
+
+dice = rc.Claim(id="dice", statement="", draw=lambda rng: rng.integers(FACES), judge=lambda n: n < 5, controls=[5])
+broken = rc.Claim(id="broken", statement="", draw=lambda rng: 0, judge=lambda n: 1 / n > 0)
+"""
+
+
+@pytest.fixture
+def conjectures(tmp_path):
+    (tmp_path / "my ideas").mkdir()
+    (tmp_path / "my ideas/faces.py").write_text("FACES = 6")
+    (tmp_path / "my ideas/games.py").write_text(CONJECTURE)
+
+
+def test_a_claim_from_a_file_gets_a_report_and_replays(conjectures):
+    result = run("verify --claim 'my ideas/games.py:dice' --trials 2e2 --jobs 1 --out found")
+    results = rc.read_results("found")
+    assert (result.exit_code, results["claims"][0]["trials"]) == (1, 200)
+    assert results["command"].endswith("--trials 200 --claim 'my ideas/games.py:dice'")
+    command = next(line for line in result.stdout.splitlines() if line.startswith("fails: rctheory replay"))
+    replayed = run(command.removeprefix("fails: rctheory ") + " --json")
+    assert (replayed.exit_code, json.loads(replayed.stdout)["witness"]) == (1, {"case": 5})
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("broken", "ZeroDivisionError at my ideas/games.py, line"),
+        ("rc", "must be an rc.Claim"),
+        ("x", "no 'x'"),
+    ],
+)
+def test_a_faulty_claim_gets_one_line(conjectures, name, text):
+    result = run(f"verify --claim 'my ideas/games.py:{name}' --jobs 1")
+    assert (result.exit_code, result.stderr.count("\n")) == (2, 1)
+    assert text in result.stderr
+
+
+def test_neither_command_replaces_what_is_not_its_own(tmp_path):
+    (page := tmp_path / "index.html").write_text("mine")
+    assert (run("verify --out .").exit_code, page.read_text()) == (2, "mine")
+    assert run("verify --only power --out . --jobs 1 --force").exit_code == 0
+    assert run("verify --only spectrum --out other --jobs 1").exit_code == 0
+    before = (tmp_path / "results.json").read_bytes()
+    assert "other results" in run("report other --out .").stderr
+    assert (run("report .").exit_code, (tmp_path / "results.json").read_bytes()) == (0, before)
+    assert run("report other --out . --force").exit_code == 0

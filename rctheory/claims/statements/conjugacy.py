@@ -1,89 +1,111 @@
 """An embedding carries the dynamics into the reservoir, where regression can learn it."""
 
-from typing import Any
+from dataclasses import replace
+from functools import reduce
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from rctheory import systems
-from rctheory.claims.case import COVERED_SYSTEMS, Case, Domain, case_claim
+from rctheory.campaign.claim import Claim, Stratum
+from rctheory.claims.case import Case, case_cells
+from rctheory.claims.controls import CROSSING, ONE_NODE, TWICE_AROUND, planted
+from rctheory.claims.domain import COVERED
+from rctheory.claims.illustrations import next_observation
 from rctheory.claims.judging import all_within, within
+from rctheory.claims.proving import prove_repeatably
 from rctheory.numerics.whitening import whitening
-from rctheory.systems.system import PeriodicOrbit
 from rctheory.theory.synchronization import Synchronization
 from rctheory.validation import Array
-from rctheory.verdict import Basis, Outcome, Verdict
+from rctheory.verdict import Outcome, Verdict
 
-_HELD_OUT = 300
-# As shares of the target's spread. In between, regression may just have had too few samples.
-_LEARNED, _NOT_A_FUNCTION = 0.1, 0.5
+_STEPS, _NEIGHBOURS, _NEARBY = 100, 8, 1e-6
 
 
 def judge(case: Case) -> Verdict:
-    from sklearn.neighbors import KNeighborsRegressor
-
-    from rctheory.forecast.readouts import FourierReadout
-
-    f = case.synchronization()
-    errors = _held_out_errors(f, case.points(1500), FourierReadout(250, ridge=1e-9, rng=case.seed))
-    if errors.max() >= _LEARNED:
-        # Where f(M) is tightly folded, a local method needs far less than a smooth one.
-        errors = _held_out_errors(f, case.points(12_000), KNeighborsRegressor(1))
-    learned = [_learned("the next observation", errors[0]), _learned("the hidden state", errors[1:].max())]
-    return all_within("conjugacy", *learned, *(_same_multipliers(f, orbit) for orbit in f.system.orbits))
-
-
-def _held_out_errors(f: Synchronization, points: Array, readout: Any) -> Array:
-    """The median error, in standard deviations, of the next observation and of each hidden coordinate.
-
-    The median, because the few held-out states in thinly sampled parts of f(M) would decide a mean.
-    """
-    system, states = f.system, f(points)
-    mean, matrix = whitening(states)
-    states = (states - mean) @ matrix[:, : 2 * system.dimension + 3]
-    targets = np.column_stack([f.observation(system.forward(points)), system.manifold.in_space(points)])
-    readout.fit(states[_HELD_OUT:], targets[_HELD_OUT:])
-    misses = readout.predict(states[:_HELD_OUT]) - targets[:_HELD_OUT]
-    return np.median(np.abs(misses), axis=0) / targets.std(axis=0)
+    f, system, rng = case.synchronization(1e-13), case.system, np.random.default_rng(case.seed)
+    # No regression on samples can find an isolated crossing, so being a function is left to a proof.
+    embedding = prove_repeatably(f)
+    if embedding.outcome != Outcome.HOLDS:
+        return Verdict.all_of("conjugacy", [embedding])
+    loops = [system.trajectory(orbit.point, orbit.period + 1) for orbit in system.orbits]
+    run = system.trajectory(system.manifold.sample(1, rng=rng), _STEPS + 1)
+    learner, errors = _Learner(f, np.vstack([run, *loops]), rng), [np.zeros(1)]
+    for orbit, loop in zip(system.orbits, loops, strict=True):
+        found = 1 / np.linalg.eigvals(_product(learner.jacobians(np.vstack([loop[:-1], loop[:1]]))))
+        errors.append(np.abs(found[:, None] / orbit.multipliers - 1).min(axis=0))
+    multipliers = within("the multipliers", np.concatenate(errors), 0.01)
+    return all_within("conjugacy", embedding, multipliers, _exponents(learner, run))
 
 
-def _learned(target: str, error: float) -> Verdict:
-    outcome = Outcome.of(True if error < _LEARNED else False if error > _NOT_A_FUNCTION else None)
-    reason = f"{target} has a median held-out error of {error:.3g} standard deviations"
-    advice = "train on more states" if outcome == Outcome.UNDECIDED else ""
-    return Verdict(target, outcome, Basis.SAMPLED, reason, _LEARNED / max(error, 1e-20), advice=advice)
+class _Learner:
+    """A linear regression on the nearest training states. It sees only states and next observations."""
+
+    def __init__(self, f: Synchronization, centres: Array, rng: np.random.Generator) -> None:
+        manifold, repeated = f.system.manifold, np.repeat(centres, _NEIGHBOURS, axis=0)
+        points = manifold.move(repeated, rng.normal(0, _NEARBY, (len(repeated), manifold.dimension)))
+        self.f, self._states, self._targets = f, f(points), f.observation(f.system.forward(points))[:, None]
+        self.scale = whitening(f(manifold.sample(300, rng=rng)))[1][:, : 2 * manifold.dimension + 3]
+        self._tree = KDTree(self._states @ self.scale)
+
+    def jacobians(self, path: Array) -> Array:
+        """Of the learned map x ↦ Ax + C h(x), between the planes that the neighbours of each state span."""
+        near, q = self._tree.query(self.f(path) @ self.scale, _NEIGHBOURS)[1], self.f.system.dimension
+        states, targets = (
+            each - each.mean(axis=1, keepdims=True) for each in (self._states[near], self._targets[near])
+        )
+        left, sizes, right = np.linalg.svd(states @ self.scale, full_matrices=False)
+        weights, coordinates = left[:, :, :q] / sizes[:, None, :q], right[:, :q] @ self.scale.T
+        moved = (self.f.reservoir.A @ states.mT + self.f.reservoir.input_matrix @ targets.mT) @ weights
+        return coordinates[1:] @ moved[:-1]
 
 
-def _same_multipliers(f: Synchronization, orbit: PeriodicOrbit) -> Verdict:
-    """Tangent vectors of f(M), carried around the orbit by the reservoir's own update."""
-    system, (A, C) = f.system, (f.reservoir.A, f.reservoir.C)
-    path = system.trajectory(orbit.point, orbit.period + 1)
-    gradients = f.observation.jet(path, 1)[1][:, None] @ system.manifold.frame(path)
-    tangents = start = f.jacobian(path[:1])[0]
-    moved = np.eye(system.dimension)
-    for step, gradient in zip(system.forward_jacobian(path[:-1]), gradients[1:], strict=True):
-        moved = step @ moved
-        tangents = A @ tangents + C[:, None] * (gradient @ moved)
-    found = 1 / np.linalg.eigvals(np.linalg.lstsq(start, tangents)[0])
-    return within("the multipliers on f(M)", np.abs(found[:, None] - orbit.multipliers).min(axis=0), 1e-6)
+def _product(jacobians: Array) -> Array:
+    return reduce(np.matmul, jacobians[::-1])
 
 
-CLAIM = case_claim(
+def _exponents(learner: _Learner, run: Array) -> Verdict:
+    """The largest exponent and the sum of all, which for q ≤ 2 is the whole spectrum."""
+    f = learner.f
+    learned, true = (
+        np.array([np.log(np.linalg.norm(_product(steps), 2)), np.linalg.slogdet(steps)[1].sum()]) / len(steps)
+        for steps in (learner.jacobians(run), f.system.forward_jacobian(run[:-1]))
+    )
+    # Over a finite run they differ by how f distorts lengths at its two ends.
+    stretches = np.linalg.svd(learner.scale.T @ f.jacobian(run[[0, -1]]), compute_uv=False)
+    distortion = np.log(stretches.max() / stretches.min()) / (len(run) - 1)
+    return within(
+        "the Lyapunov exponents", learned - true, np.array([1, f.system.dimension]) * distortion + 1e-3
+    )
+
+
+DOMAIN = replace(
+    COVERED, dimensions=(1, 2), generated=0, families=("haar",), shares=(0.4, 0.7), sizes=(8, 10)
+)
+_CIRCLE = replace(DOMAIN, dimensions=(1,))
+CLAIM = Claim(
     id="conjugacy",
     title="The dynamics can be learned",
     statement="An embedding carries φ to a map on f(M) with the same multipliers and Lyapunov exponents, so the "
     "hidden state and the next observation are functions of the reservoir's state.",
-    method="A ridge readout on random Fourier features, or else the nearest of many states, must predict "
-    "both on held-out states, with a median error "
-    "under a tenth of a standard deviation, and the map on f(M) must have the system's multipliers.",
+    method="f is proved to embed, which makes both functions of the state. One learner, a linear regression on the "
+    f"{_NEIGHBOURS} nearest states, is trained close to each periodic orbit and to a run of {_STEPS} steps. The map "
+    "that it gives must have every multiplier within 1%, and the Lyapunov exponents of the run.",
     depends_on=("thm-4.5",),
-    trials={"quick": 6, "default": 100, "thorough": 1500},
-    domain=Domain(
-        tuple(name for name in COVERED_SYSTEMS if systems.get(name).dimension < 3),
-        ("haar",),
-        order=2,
-        shares=(0.3, 0.6),
-        least_size="theorem",
-        spare_sizes=(2, 4),
-    ),
+    draw=replace(DOMAIN, dimensions=(1,) * 7 + (2,)),
+    strata=[
+        Stratum("circle", _CIRCLE, {"quick": 6, "default": 140, "thorough": 1000}),
+        Stratum("surface", replace(DOMAIN, dimensions=(2,)), {"quick": 2, "default": 60, "thorough": 500}),
+    ],
+    domain=DOMAIN.described(),
+    cells=case_cells,
     judge=judge,
+    controls=[
+        replace(ONE_NODE, part=None),
+        replace(CROSSING, part=None),
+        replace(TWICE_AROUND, part=None),
+        planted(
+            "states that the reservoir does not produce", 0, 0.5, replace(_CIRCLE, names=("north-south",))
+        ),
+    ],
+    illustrate=next_observation,
 )

@@ -2,22 +2,35 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from rctheory.claims.case import Case, Domain, case_claim
+from rctheory.campaign.claim import Claim, Draw
+from rctheory.claims.case import Case, case_cells
+from rctheory.claims.controls import MILD, planted
+from rctheory.claims.domain import ANY_SYSTEM
+from rctheory.claims.illustrations import driven_onto_the_series
 from rctheory.claims.judging import all_within, largest_norm, within
 from rctheory.claims.statements.prop_2_3_i import error_in_float64
 from rctheory.reservoirs import LinearReservoir
 from rctheory.verdict import Verdict
 
+NORM_RANGE = {"radius": "‖A‖·sup‖Dψ‖ from 0.2 to 0.8, with ‖C‖ = 1"}
+
+
+def contraction(domain: Draw, rng: np.random.Generator) -> Case:
+    """A case of the domain, with its spectral radius turned into the value of ‖A‖·sup‖Dψ‖."""
+    case = domain(rng)
+    A, C = case.reservoir.A, case.reservoir.C
+    norm = case.reservoir.spectral_radius / case.system.growth.lipschitz
+    return replace(case, reservoir=LinearReservoir(A * norm / np.linalg.norm(A, 2), C / np.linalg.norm(C)))
+
 
 def judge(case: Case) -> Verdict:
-    share, system = case.reservoir.spectral_radius, case.system
-    norm = share / system.growth.lipschitz
-    A = case.reservoir.A * norm / np.linalg.norm(case.reservoir.A, 2)
-    C = case.reservoir.C / np.linalg.norm(case.reservoir.C)
-    f = replace(case, reservoir=LinearReservoir(A, C)).synchronization()
+    f, system, (A, C) = case.synchronization(), case.system, (case.reservoir.A, case.reservoir.C)
+    norm = float(np.linalg.norm(A, 2))
+    share = norm * system.growth.lipschitz
     points, omega = case.points(4), case.observation.bounds(np.float64).size
 
     start = np.random.default_rng(case.seed).uniform(-1, 1, len(C))
@@ -39,7 +52,8 @@ def judge(case: Case) -> Verdict:
     )
 
 
-CLAIM = case_claim(
+DOMAIN = replace(ANY_SYSTEM, shares=(0.2, 0.8))
+CLAIM = Claim(
     id="cor-2.2",
     title="The linear case",
     statement="For linear F with ‖A‖ < min(1, 1/sup‖Dψ‖), the synchronization is f = Σ AʲC ω∘ψʲ, and it is C¹.",
@@ -47,6 +61,13 @@ CLAIM = case_claim(
     "chain rule and with the geometric bound.",
     depends_on=("thm-2.1",),
     trials={"quick": 20, "default": 300, "thorough": 5000},
-    domain=Domain(shares=(0.2, 0.8)),
+    draw=partial(contraction, DOMAIN),
+    domain=DOMAIN.described() | NORM_RANGE,
+    cells=case_cells,
+    controls=[
+        planted("f wrong by 10⁻⁶", 0, 1e-6, partial(contraction, MILD)),
+        planted("Df wrong by 10⁻⁶", 1, 1e-6, partial(contraction, MILD)),
+    ],
+    illustrate=driven_onto_the_series,
     judge=judge,
 )

@@ -1,8 +1,14 @@
 """Proposition 2.3 (i): spectral radius below 1 is enough for a continuous synchronization."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from rctheory.claims.case import Case, Domain, case_claim
+from rctheory.campaign.claim import Claim
+from rctheory.claims.case import Case, case_cells
+from rctheory.claims.controls import planted
+from rctheory.claims.domain import ANY_SYSTEM
+from rctheory.claims.illustrations import partial_sums
 from rctheory.claims.judging import all_within, largest_norm, within
 from rctheory.theory.synchronization import Synchronization
 from rctheory.theory.truncation import rounding_error
@@ -33,13 +39,18 @@ def judge(case: Case) -> Verdict:
     return all_within("prop-2.3-i", uniform_convergence(f, points, 0), equation)
 
 
-CLAIM = case_claim(
+DOMAIN = replace(ANY_SYSTEM, shares=(0.1, 0.95))
+CLAIM = Claim(
     id="prop-2.3-i",
     title="Spectral radius below 1 gives continuity",
     statement="If ρ(A) < 1 and ω is bounded, the series converges uniformly to a continuous f, whatever ‖A‖ is.",
     method="Partial sums must stay within the bound on their tail, and the sum must solve the reservoir's equation.",
     depends_on=("cor-2.2",),
     trials={"quick": 20, "default": 300, "thorough": 5000},
-    domain=Domain(shares=(0.1, 0.95)),
+    draw=DOMAIN,
+    domain=DOMAIN.described(),
+    cells=case_cells,
+    controls=[planted("f wrong by 10⁻⁶", 0, 1e-6)],
+    illustrate=partial_sums,
     judge=judge,
 )

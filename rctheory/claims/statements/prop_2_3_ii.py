@@ -1,11 +1,16 @@
 """Proposition 2.3 (ii): fast enough contraction makes the synchronization smooth."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from rctheory.claims.case import Case, Domain, case_claim
+from rctheory.campaign.claim import Claim
+from rctheory.claims.case import Case, case_cells
+from rctheory.claims.controls import planted
+from rctheory.claims.domain import ANY_SYSTEM
+from rctheory.claims.illustrations import losing_smoothness
 from rctheory.claims.judging import all_within, central_differences, largest_norm, within
 from rctheory.claims.statements.prop_2_3_i import uniform_convergence
 from rctheory.verdict import Verdict
@@ -32,7 +37,8 @@ def judge(case: Case) -> Verdict:
     )
 
 
-CLAIM = case_claim(
+DOMAIN = replace(ANY_SYSTEM, order=2, shares=(0.1, 0.8))
+CLAIM = Claim(
     id="prop-2.3-ii",
     title="Faster contraction gives smoothness",
     statement="If ρ(A)·Λʳ < 1, where Λ = lim sup‖Dψᵏ‖^(1/k), then f is Cʳ and its derivatives are the "
@@ -41,6 +47,10 @@ CLAIM = case_claim(
     "must converge uniformly.",
     depends_on=("prop-2.3-i",),
     trials={"quick": 8, "default": 150, "thorough": 2000},
-    domain=Domain(order=2, shares=(0.1, 0.8)),
+    draw=DOMAIN,
+    domain=DOMAIN.described(),
+    cells=case_cells,
+    controls=[planted("Df wrong by 10⁻³", 1, 1e-3), planted("D²f wrong by 10⁻³", 2, 1e-3)],
+    illustrate=losing_smoothness,
     judge=judge,
 )

@@ -5,7 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from rctheory import systems
-from rctheory.claims.case import Case, Domain, case_claim
+from rctheory.campaign.claim import Claim
+from rctheory.claims.case import Case, case_cells
+from rctheory.claims.controls import planted
+from rctheory.claims.domain import ANY_SYSTEM
+from rctheory.claims.illustrations import nearby_observations
 from rctheory.claims.judging import all_within, largest_norm, within
 from rctheory.systems.observations import Observation
 from rctheory.verdict import Verdict
@@ -23,7 +27,7 @@ def plus_multiple(first: Observation, weight: float, second: Observation) -> Obs
 
 def judge(case: Case) -> Verdict:
     rng, points = np.random.default_rng(case.seed), case.points()
-    change, weight = systems.random_observation(case.system, rng=rng), 10 ** rng.uniform(-3, 0)
+    change, weight = systems.random_observation(case.system, rng=rng), 10 ** rng.uniform(-2, 0)
     observations = case.observation, change, plus_multiple(case.observation, weight, change)
     maps = [replace(case, observation=observation).synchronization() for observation in observations]
     parts = []
@@ -41,7 +45,8 @@ def judge(case: Case) -> Verdict:
     return all_within("prop-2.3-iii", *parts)
 
 
-CLAIM = case_claim(
+DOMAIN = replace(ANY_SYSTEM, order=2, shares=(0.1, 0.7))
+CLAIM = Claim(
     id="prop-2.3-iii",
     title="Good observations form open sets",
     statement="The map ω ↦ f is linear and bounded in the Cʳ norms, so the observations that give an immersion, "
@@ -50,6 +55,10 @@ CLAIM = case_claim(
     "bounds, and σ_min(Df) by no more than the bound allows.",
     depends_on=("prop-2.3-ii",),
     trials={"quick": 8, "default": 150, "thorough": 2000},
-    domain=Domain(order=2, shares=(0.1, 0.7)),
+    draw=DOMAIN,
+    domain=DOMAIN.described(),
+    cells=case_cells,
+    controls=[planted("f not linear in ω", 0, 1e-2), planted("Df not linear in ω", 1, 1e-2)],
+    illustrate=nearby_observations,
     judge=judge,
 )

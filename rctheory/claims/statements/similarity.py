@@ -4,7 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from rctheory.claims.case import Case, Domain, case_claim
+from rctheory.campaign.claim import Claim
+from rctheory.claims.case import Case, case_cells
+from rctheory.claims.controls import planted
+from rctheory.claims.domain import ANY_SYSTEM
+from rctheory.claims.illustrations import change_of_basis
 from rctheory.claims.judging import all_within, largest_norm, within
 from rctheory.reservoirs import LinearReservoir
 from rctheory.theory.hypotheses import check_hypotheses
@@ -40,7 +44,8 @@ def judge(case: Case) -> Verdict:
     )
 
 
-CLAIM = case_claim(
+DOMAIN = replace(ANY_SYSTEM, shares=(0.1, 0.9))
+CLAIM = Claim(
     id="similarity",
     title="The basis does not matter",
     statement="Replacing (A, C) by (PAP⁻¹, PC) turns f into P f and preserves every hypothesis.",
@@ -48,6 +53,10 @@ CLAIM = case_claim(
     "of all hypotheses are compared, also for unreachable pairs.",
     depends_on=("prop-2.3-i",),
     trials={"quick": 10, "default": 200, "thorough": 3000},
-    domain=Domain(shares=(0.1, 0.9)),
+    draw=DOMAIN,
+    domain=DOMAIN.described(),
+    cells=case_cells,
+    controls=[planted("f that depends on the basis", 0, 1e-3)],
+    illustrate=change_of_basis,
     judge=judge,
 )

@@ -1,8 +1,7 @@
 """Measurements that say how well the claims hold, and where."""
 
-from rctheory.claims.studies import capacity, conditioning, proofs, smoothness, thresholds
+from rctheory.claims.studies import capacity, conditioning, smoothness, thresholds
 
 STUDIES = {
-    study.id: study
-    for study in (smoothness.STUDY, thresholds.STUDY, conditioning.STUDY, capacity.STUDY, proofs.STUDY)
+    study.id: study for study in (smoothness.STUDY, thresholds.STUDY, conditioning.STUDY, capacity.STUDY)
 }

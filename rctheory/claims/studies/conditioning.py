@@ -9,6 +9,7 @@ import numpy as np
 
 from rctheory.campaign.evidence import Curve, Effort, Evidence, Figure, Panel, Table
 from rctheory.campaign.study import Study
+from rctheory.numerics.binomial import median_rank
 from rctheory.reservoirs.families import family_member
 from rctheory.theory.rank import krylov_rank, resolvent_rank
 from rctheory.verdict import Basis, Outcome, Verdict
@@ -21,9 +22,9 @@ _SWEEPS: dict[str, list[_Setting]] = {
     "by spectral radius": [("random", "normal", radius) for radius in (0.3, 0.6, 0.9, 0.99)],
 }
 _PLANS = {
-    "quick": ((2, 6, 12, 20, 28), 1),
-    "default": ((2, 4, 7, 10, 14, 20, 28, 38, 50), 3),
-    "thorough": ((2, 4, 7, 10, 14, 20, 28, 38, 50, 70, 100), 9),
+    "quick": ((2, 6, 12, 20), 6),
+    "default": ((2, 4, 7, 10, 14, 20, 28, 38, 50), 20),
+    "thorough": ((2, 4, 7, 10, 14, 20, 28, 38, 50, 70, 100), 60),
 }
 _MATRICES = ("Krylov", "resolvent")
 
@@ -34,17 +35,25 @@ def _name(setting: _Setting) -> str:
 
 
 def _measure(setting: _Setting, sizes: tuple[int, ...], draws: int, seed: int) -> dict[str, Any]:
-    """Medians of log₁₀ σ_min and of log₁₀ of the condition number, for each matrix and size."""
+    """For each matrix, the median and its interval at each size: of log₁₀ σ_min and of the condition number."""
     (family, law, radius), rng = setting, np.random.default_rng(seed)
     logs = np.empty((len(_MATRICES), len(sizes), draws, 2))
     for index, draw in np.ndindex(len(sizes), draws):
         reservoir = family_member(family, sizes[index], law, radius, rng)
         A, C = reservoir.A, reservoir.C / np.linalg.norm(reservoir.C)
         ranks = krylov_rank(A, C), resolvent_rank(A, C, np.linspace(-1, 1, len(C)))
-        for matrix, (least, most) in enumerate(rank.log10_extremes for rank in ranks):
+        for matrix, (least, most) in enumerate(each.log10_extremes for each in ranks):
             logs[matrix, index, draw] = least, most - least
-    least, condition = np.moveaxis(np.median(logs, axis=2), -1, 0).round(2)
-    return {"sizes": sizes, "least": least, "condition": condition, "full": np.isfinite(logs).all()}
+    rank, ordered = median_rank(draws), np.sort(logs, axis=2)
+    limits = np.stack([np.median(logs, axis=2), ordered[:, :, rank], ordered[:, :, -1 - rank]], axis=1)
+    least, condition = np.moveaxis(limits, -1, 0).round(2)
+    return {
+        "sizes": sizes,
+        "draws": draws,
+        "least": least,
+        "condition": condition,
+        "full": np.isfinite(logs).all(),
+    }
 
 
 def _parts(effort: Effort) -> dict[str, Callable[[int], Any]]:
@@ -67,7 +76,19 @@ def usable_size(sizes: list[int], conditions: list[float]) -> str:
         return "no limit seen"
     farther = np.arange(sizes[-1], 20_000)
     reach = farther[np.argmax(slope * farther + offset + np.log10(farther * 2.0**-52) > 0)]
-    return f"about {reach} (extrapolated)"
+    return f"≈{reach}"
+
+
+def _band(name: str, cell: Mapping[str, Any], matrix: int) -> Curve:
+    median, low, high = cell["least"][matrix]
+    return Curve(name, cell["sizes"], median, low=low, high=high)
+
+
+def _row(name: str, cell: Mapping[str, Any], matrix: int) -> list[Any]:
+    usable, most, least = (usable_size(cell["sizes"], curve) for curve in cell["condition"][matrix])
+    median, low, high = (curve[-1] for curve in cell["least"][matrix])
+    span = least if least == most else f"{least} to {most}"
+    return [name, _MATRICES[matrix], cell["draws"], usable, span, median, f"{low} to {high}"]
 
 
 def _conclude(data: Mapping[str, Any]) -> Evidence:
@@ -76,31 +97,40 @@ def _conclude(data: Mapping[str, Any]) -> Evidence:
             f"{matrix} matrix, {title}",
             "N",
             "log₁₀ σ_min",
-            [Curve(name, data[name]["sizes"], data[name]["least"][index]) for name in map(_name, sweep)],
+            [_band(name, data[name], index) for name in map(_name, sweep)],
         )
         for index, matrix in enumerate(_MATRICES)
         for title, sweep in _SWEEPS.items()
     ]
-    limits = {
-        name: [usable_size(cell["sizes"], row) for row in cell["condition"]] for name, cell in data.items()
-    }
+    limits = {name: usable_size(cell["sizes"], cell["condition"][0][0]) for name, cell in data.items()}
     largest = next(iter(data.values()))["sizes"][-1]
-    rows = [[name, *limits[name], *(row[-1] for row in cell["least"])] for name, cell in data.items()]
-    columns = ["reservoir", *(f"largest usable N, {matrix}" for matrix in _MATRICES)]
-    columns += [f"log₁₀ σ_min at N = {largest}, {matrix}" for matrix in _MATRICES]
+    rows = [_row(name, cell, index) for index in range(len(_MATRICES)) for name, cell in data.items()]
+    columns = ["reservoir", "matrix", "draws at each N", "largest usable N", "95% interval"]
+    columns += [f"median log₁₀ σ_min at N = {largest}", "95% interval"]
     full = all(cell["full"] for cell in data.values())
     reason = (
         f"{'every' if full else 'not every'} matrix has full rank, but at spectral radius 0.9 float64 resolves the "
         "Krylov matrix only up to N = "
         + ", ".join(
-            f"{limits[f'{name}, ρ = 0.9'][0]} for {name}"
-            for name in ("normal", "uniform-positive", "diagonal")
+            f"{limits[f'{name}, ρ = 0.9']} for {name}" for name in ("normal", "uniform-positive", "diagonal")
         )
     )
     return Evidence(
         Verdict("conditioning", Outcome.of(full), Basis.SAMPLED, reason),
-        [Table("A size is usable while the median condition number is below 1/(N·2⁻⁵²).", columns, rows)],
-        [Figure("conditioning", "The median smallest singular value, with ‖C‖ = 1.", panels)],
+        [
+            Table(
+                "A size is usable while the median condition number is below 1/(N·2⁻⁵²). ≈ marks an extrapolation.",
+                columns,
+                rows,
+            )
+        ],
+        [
+            Figure(
+                "conditioning",
+                "The median smallest singular value and its 95% interval, with ‖C‖ = 1.",
+                panels,
+            )
+        ],
     )
 
 

@@ -1,4 +1,5 @@
 import shlex
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -66,3 +67,13 @@ def test_the_seed_decides_the_draws():
 def test_bad_arguments_are_named(change):
     with pytest.raises(ValueError, match=next(iter(change))):
         rc.estimate(**{"law": "normal", "size": 2, "draws": 10} | change)
+
+
+def test_two_laws_of_one_name_do_not_share_a_checkpoint(tmp_path, monkeypatch):
+    coin, die = (stats.rv_discrete(values=(np.arange(n), np.full(n, 1 / n))) for n in (2, 4))
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "unlink", lambda path, missing_ok=False: None)
+        first = rc.estimate(coin, 2, 100, checkpoint=tmp_path / "state.json")
+    with pytest.raises(ValueError, match=r"unfinished run with .*law"):
+        rc.estimate(die, 2, 100, checkpoint=tmp_path / "state.json")
+    assert rc.estimate(coin, 2, 100, checkpoint=tmp_path / "state.json") == first
