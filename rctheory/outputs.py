@@ -6,6 +6,7 @@ no comments, so its digest goes into the stamps of the pictures written with it.
 """
 
 import hashlib
+import itertools
 import json
 import os
 import re
@@ -34,21 +35,14 @@ _UNSTAMPED = {
     "rctheory-forecast": [rb"\Astep,(time,)?forecast,lower,upper\n1,", _png_of((2000, 680))],
     "rctheory-embedding": [
         rb"\Asample,(time,)?x1(,x\d+)*\n",
-        _png_of((1600, 820), (1600, 819), (1480, 600)),
+        _png_of((1600, 819), (1600, 820), (1480, 600)),
         rb"\AGIF89a\xf4\x01\xf4\x01",
     ],
     "rctheory-results": [
         rb"<title>Reservoir embedding theorems: verification report</title>",
         rb"\A# Does a random reservoir embed the system that drives it\?",
-        rb'(width="|/MediaBox \[ 0 0 )(266\.4|532\.8|799\.2)(pt" height="| )(201\.6|403\.2|604\.8).*Matplotlib',
-        _png_of(
-            *(
-                (740 * across, 560 * down - less)
-                for across in (1, 2, 3)
-                for down in (1, 2, 3)
-                for less in (0, 1)
-            )
-        ),
+        rb'(width="|/MediaBox \[ 0 0 )(266\.4|532\.8|799\.2)(pt" height="| )(201\.6|403\.2|604\.8|806\.4|1008).*Matplotlib',
+        _png_of(*itertools.product((740, 1480, 2220), range(560, 2801, 560))),
     ],
 }
 

@@ -10,10 +10,9 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from rctheory.files.cells import MONTH
-from rctheory.files.table import PLAIN_ISO, Column, Table
+from rctheory.files.table import PLAIN_ISO, Column
 from rctheory.files.time_columns import Clock, part_numbers
 from rctheory.timeline import on_grid
-from rctheory.validation import Array
 
 ORDERS = {"day-first": "%d", "month-first": "%m", "year-first": "%y"}
 _ZONE = re.compile(r"(?<=[\dM]) ?(?:Z|(?:UTC|GMT)? ?([-+])(\d\d?):?(\d\d)?|(?![AP]M)[A-Z]{3,4})$")
@@ -222,48 +221,3 @@ def _unevenness(times: Any) -> float:
 def _first_month(cell: str) -> str:
     year, part = re.search(r"\d{4}(?!\d)", cell), re.search(r"(?i)Q([1-4])|M(\d\d?)", cell)
     return f"{year[0]}-{int(part[2] or 3 * int(part[1]) - 2):02}" if year and part else ""
-
-
-def spread_ticks(times: Any, table: Table, values: Array, name: str, notes: list[str]) -> Any:
-    """Where a logger's clock is coarser than its samples, spread the rows of each tick evenly over it."""
-    stamps = times.to_numpy()
-    is_new = stamps[1:] != stamps[:-1]
-    if not 2 < is_new.sum() < len(stamps) / 1.4 or (
-        re.match(r"(?i)year|yr|month|week|day|date$", name) and stamps.dtype.kind in "iuf"
-    ):
-        return times
-    starts = np.flatnonzero(is_new) + 1
-    ticks, counts = np.diff(stamps[np.r_[0, starts]]), np.diff(starts)
-    rate, tick = counts.mean(), ticks.mean()
-    # One row lost would look like a rate that is not whole, so each count must recur.
-    is_even = (
-        np.abs(starts - starts[0] - rate * np.arange(len(starts))).max() < 1
-        and np.abs(ticks / tick - 1).max() < 0.01
-    )
-    is_even &= max(starts[0], len(stamps) - starts[-1]) <= counts.max() and (
-        np.ptp(counts) == 0 or np.bincount(counts - counts.min()).min() > 1
-    )
-    is_fine = (stamps.dtype.kind in "iuf" and not 1000 < stamps[0] < 3000 * (abs(tick) == 1)) or (
-        stamps.dtype.kind in "mM" and abs(tick) <= np.timedelta64(1, "h")
-    )
-    # Rows that were saved twice, or one for each of several sites, share their times too.
-    is_doubled = (values[1:] == values[:-1])[~is_new].all()
-    labels = [each.cells for each in table.columns if len(pd.unique(each.cells)) == counts.max()]
-    if (
-        not (is_even and is_fine)
-        or is_doubled
-        or any((cells[1:] != cells[:-1])[~is_new].all() for cells in labels)
-    ):
-        return times
-    notes.append(
-        f"the clock is coarser than the samples, so the {rate:.4g} rows of each tick were spread evenly"
-    )
-    # Where the rows are newest first, a tick's own time belongs to the last of them.
-    is_forward = stamps[-1] > stamps[0]
-    offsets = (np.arange(len(stamps)) - starts[0] + (not is_forward)) / rate
-    anchor = times[starts[0] - (not is_forward)]
-    return (
-        pd.Index(anchor + offsets * tick)
-        if stamps.dtype.kind in "iuf"
-        else anchor + pd.to_timedelta(np.rint(offsets * (tick / np.timedelta64(1, "us"))), "us")
-    )

@@ -14,12 +14,11 @@ from rctheory.files.gaps import Gaps, describe_gaps, equal_to, likely_sentinels,
 from rctheory.files.sheet import as_sheet, is_workbook, read_text, read_workbook, reading
 from rctheory.files.table import Column, Table, read_array, read_table
 from rctheory.files.time_columns import Clock, by_month, clock_of, is_steady, time_columns
-from rctheory.timeline import Places, Timeline, on_grid
+from rctheory.timeline import Places, Timeline
 from rctheory.validation import MAX_SERIES_LENGTH, Array, real_array, whole_number
 
 Choice = str | int
 DateOrder = Literal["day-first", "month-first", "year-first"]
-_AS_THEY_COME = 'set time to "none" to take the rows as they come'
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +98,12 @@ def read_series(
         chosen, clock = _choose(table.columns, column, time)
         notes: list[str] = []
         values = np.column_stack([table.values(each) for each in chosen])
-        values, rows, timeline = _in_order(table, values, clock, dates, notes)
+        rows, timeline = table.rows, None
+        if clock:
+            # Not above, since it loads pandas.
+            from rctheory.files.ordering import in_order
+
+            values, rows, timeline = in_order(table, values, clock, dates, notes)
         _mark_gaps(values, rows, timeline, markers, gaps, notes)
         mended, places, done = mend(values, gaps)
         if done:
@@ -164,9 +168,7 @@ def _choose(
                 f'set time to {first.place} or to "none"'
             )
     if column is None and len(chosen) > 1:
-        monthly = ', or to "months" for a table of years by months' * (
-            len(chosen) in (12, 13) and bool(clock)
-        )
+        monthly = ', or to "months" for a table of years by months' if len(chosen) in (12, 13) else ""
         raise ValueError(
             f"it has several columns of values, so set column to one of {_listed(chosen)}{monthly}"
         )
@@ -203,60 +205,6 @@ def _some(items: list[str], most: int) -> str:
     return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
 
 
-def _in_order(
-    table: Table, values: Array, clock: Clock, order: str | None, notes: list[str]
-) -> tuple[Array, Places, Timeline | None]:
-    """The values on the even grid of their times, and the row that each came from, or 0."""
-    if not clock:
-        return values, table.rows, None
-    from rctheory.files.dates import as_times, spread_ticks
-
-    first = next(iter(clock.values()))
-    # A row with neither a time nor a value is spacing.
-    if (is_spacing := np.isnan(values).all(axis=1) & ~first.filled).any():
-        table, values = table.only(~is_spacing), values[~is_spacing]
-        clock = {part: each.only(~is_spacing) for part, each in clock.items()}
-    times, rows = as_times(clock, order, notes), table.rows
-    if times.hasnans:
-        at = times.isna().argmax()
-        cells = " ".join(str(each.cells[at]) for each in clock.values())
-        raise ValueError(
-            f"the time in row {rows[at]}, {cells[:40]!r}, cannot be read: mend the file, or {_AS_THEY_COME}"
-        )
-    try:
-        places, timeline = on_grid(spread_ticks(times, table, values, first.name, notes), rows)
-    except ValueError as error:
-        raise ValueError(f"{error}: mend the file, or {_AS_THEY_COME}") from None
-    falls = np.diff(places) < 0
-    if falls.any() and not falls.all():
-        turns = falls if 2 * falls.sum() <= len(falls) else ~falls
-        at = turns.argmax()
-        # After a restart no time lies among those before it, as it would for rows that were mixed up.
-        is_restart = turns.sum() == 1 and np.ptp(places[at : at + 2]) == places.max()
-        is_cyclic = re.match(r"(?i)week|month|day|hour", first.name)
-        if (
-            timeline.unit in ("number", "clock")
-            and (is_restart or is_cyclic)
-            and first.name.lower() != "year"
-        ):
-            raise ValueError(
-                f"the time starts over in row {rows[at + 1]}, or the rows are out of order: "
-                f"sort the file, or {_AS_THEY_COME}"
-            )
-    if falls.any():
-        notes.append(
-            f"the rows are {'newest first' if falls.all() else 'out of order'}, and were sorted by time"
-        )
-    if timeline.unit == "weekday":
-        notes.append("there are no weekend dates, so a step is one weekday")
-    gridded, origins = (
-        np.full((places.max() + 1, values.shape[1]), np.nan),
-        np.zeros(places.max() + 1, np.intp),
-    )
-    gridded[places], origins[places] = values, rows
-    return gridded, origins, timeline
-
-
 def _mark_gaps(
     values: Array,
     rows: Places,
@@ -268,10 +216,10 @@ def _mark_gaps(
     """Put NaN for each missing value, and tell of them."""
     found: list[float] = []
     for column in values.T:
-        found += (own := likely_sentinels(column) if markers is None else [])
-        column[
-            np.any([np.isinf(column), *(equal_to(column, marker) for marker in markers or own)], axis=0)
-        ] = np.nan
+        likely = likely_sentinels(column) if markers is None else []
+        found += likely
+        for marker in [*(markers or likely), np.inf, -np.inf]:
+            column[equal_to(column, marker)] = np.nan
     absent = np.isnan(values)
     if absent.all(axis=0).any():
         raise ValueError("every value is missing")
@@ -279,9 +227,7 @@ def _mark_gaps(
         notes.append(describe_gaps(absent, rows, timeline, found))
         if gaps == "refuse":
             real = '; if such numbers are real values, set missing to "none"' if found else ""
-            blank = '; a blank row may be a missing value, and "close" skips it' * (
-                timeline is None and not found
-            )
+            blank = "" if timeline or found else '; a blank row may be a missing value, and "close" skips it'
             raise ValueError(
                 f'{notes[-1]}. Set gaps to "interpolate", "longest", "last" or "close"{real}{blank}'
             )

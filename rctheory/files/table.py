@@ -98,18 +98,17 @@ def read_array(path: Path) -> Table:
     if array.ndim > (1 if array.dtype.names else 2) or not array.size:
         raise ValueError(f"the array must be a vector or a matrix with entries, but has shape {array.shape}")
     length = whole_number("the length of the series", max(array.shape), most=MAX_SERIES_LENGTH)
-    named = [([name], array[name]) for name in array.dtype.names or ()]
-    columns: list[Column] = []
-    for names, cells in named or [
-        ([], row) for row in np.atleast_2d(array.T if len(array) == length else array)
-    ]:
+    fields = array.dtype.names or ()
+    vectors = [array[name] for name in fields] or np.atleast_2d(array.T if len(array) == length else array)
+    columns = []
+    for k, cells in enumerate(vectors):
         if cells.dtype.kind not in "biufmMSU" or cells.ndim != 1:
-            raise ValueError(
-                f"{''.join(names) or 'the array'} must hold real numbers, one to a row, not {cells.dtype}"
-            )
-        cells = cells.astype(str).astype(object) if cells.dtype.kind in "SU" else cells
+            raise ValueError(f"column {k + 1} must hold real numbers, one to a row, not {cells.dtype}")
+        kind = {"S": object, "U": object, "b": float}.get(cells.dtype.kind)
         columns.append(
-            Column(len(columns) + 1, names, np.array(cells, float if cells.dtype == bool else None))
+            Column(
+                k + 1, list(fields[k : k + 1]), np.array(cells.astype(str) if kind is object else cells, kind)
+            )
         )
     return Table(columns, np.arange(1, length + 1))
 
@@ -121,9 +120,8 @@ def read_table(sheet: Sheet, decimal: str | None, header: bool | None) -> Table:
     body = sheet.text[head.offset :].rstrip(" \t\n")
     left_out, lines = list(head.left_out), body.rsplit("\n", _MOST_FOOTER_LINES)
     while len(lines) > 1 and lines[-1] != '""' and _is_footer(cells := sheet.split(lines[-1]), head.kinds):
-        left_out[len(head.left_out) : len(head.left_out)] = [
-            f"{' '.join(cells)[:30]!r} below the data"
-        ] * any(cells)
+        if cells:
+            left_out.insert(len(head.left_out), f"{' '.join(cells)[:30]!r} below the data")
         lines.pop()
     body = "\n".join(lines)
     count = whole_number("the number of rows", body.count("\n") + 1, most=2 * MAX_SERIES_LENGTH)
@@ -132,7 +130,7 @@ def read_table(sheet: Sheet, decimal: str | None, header: bool | None) -> Table:
             decimal = decimal_mark(
                 (cell for row in sample[len(sample) // 3 :] for cell in row), sheet.delimiter
             )
-    parsed = _split_body(sheet, body, head.kinds, decimal)
+    parsed = _split_body(sheet, body, str(sample), head.kinds, decimal)
     names = [*head.names, *[[]] * len(parsed)]
     columns = [Column(k + 1, names[k], cells, decimal, sheet.delimiter) for k, cells in enumerate(parsed)]
     table = Table(columns, head.line + np.arange(count), left_out)
@@ -191,7 +189,9 @@ def _is_footer(cells: list[str], kinds: list[Kind]) -> bool:
     return not is_data and kind_of(first) == "text" and (kinds[0] != "text" or len(cells) == 1)
 
 
-def _split_body(sheet: Sheet, body: str, kinds: list[Kind], decimal: str | None) -> list[NDArray[Any]]:
+def _split_body(
+    sheet: Sheet, body: str, sample: str, kinds: list[Kind], decimal: str | None
+) -> list[NDArray[Any]]:
     """The columns, with a row for each line: as numbers or times where all are spelled plainly, else as text."""
     if not any(mark in body for mark in ('"', " ", "\t", sheet.delimiter or " ")):
         # This spares the commonest file the time that pandas takes to load.
@@ -207,12 +207,8 @@ def _split_body(sheet: Sheet, body: str, kinds: list[Kind], decimal: str | None)
     as_text = (decimal == "," and is_old) or (decimal is None and sheet.delimiter == ";")
     texts = [k for k, kind in enumerate(kinds) if k not in iso and (as_text or kind != "number")]
     # pandas gives up on a column whose offset changes, but only after a whole pass.
-    offsets = (
-        set(re.findall(r":\d\d([-+]\d\d:?\d\d)", "\n".join(sheet.sample())))
-        if iso and first[iso[0]][19:]
-        else ()
-    )
-    texts, iso = (texts + iso, []) if len(offsets) > 1 else (texts, iso)
+    if len(set(re.findall(r":\d\d([-+]\d\d:?\d\d)", sample))) > 1:
+        texts, iso = texts + iso, []
     width = max(opening.count(sheet.delimiter) + 1 if sheet.delimiter else len(first), len(kinds))
 
     def read(width: int, texts: list[int], iso: list[int]) -> Any:
@@ -241,19 +237,14 @@ def _split_body(sheet: Sheet, body: str, kinds: list[Kind], decimal: str | None)
         frame = read(
             whole_number("the number of cells in a row", width, most=20 * len(kinds) + 100), texts, iso
         )
-    return [
-        each.array
-        if hasattr(each.dtype, "tz")
-        else each.to_numpy()
-        if each.dtype.kind in "iufM"
-        else _as_text(each)
-        for _, each in frame.items()
-    ]
+    return [_cells(column) for _, column in frame.items()]
 
 
-def _as_text(column: Any) -> NDArray[Any]:
+def _cells(column: Any) -> NDArray[Any]:
     from pandas.api.types import infer_dtype
 
+    if column.dtype.kind in "iufM":
+        return column.array if hasattr(column.dtype, "tz") else column.to_numpy()
     # In a long file, the stretches that hold no word come as numbers.
     cells = column.to_numpy(object, na_value="")
     return cells if infer_dtype(cells) == "string" else np.array(list(map(str, cells)), object)

@@ -39,26 +39,16 @@ def time_columns(columns: list[Column]) -> tuple[Clock, list[Column]]:
     clocks = [each for each in dates if re.match(r"\d+:", each.sample[0]) or each.cells.dtype.kind == "m"]
     days = sorted((each for each in dates if each not in clocks), key=lambda each: len(set(each.sample)) == 1)
     numeric = [each for each in columns if each.kind == "number"]
-    clock = _date_parts(
-        columns, {"date": days[0]} if days and (days[0].cells[1:] != days[0].cells[0]).any() else {}
-    )
-    clock = clock or clock_of(days)
-    if (
-        clocks
-        and "hour" not in clock
-        and not re.search(r":(?!00)|[T ](?!00)\d\d:", "".join(days[0].sample if days else []))
-    ):
-        clock["clock"] = clocks[0]
-        clock |= clock_of([each for each in columns if {"AM", "PM"} >= set(each.sample) != set()], "half")
+    is_dated = days and len(set(days[0].sample)) > 1
+    clock = _date_parts(columns, clock_of(days) if is_dated else {}) or clock_of(days)
+    has_hours = "hour" in clock or (days and re.search(r":(?!00)|[T ](?!00)\d\d:", "".join(days[0].sample)))
+    if clocks and not has_hours:
+        halves = [each for each in columns if each.sample and set(each.sample) <= {"AM", "PM"}]
+        clock |= clock_of(clocks, "clock") | clock_of(halves, "half")
     numeric = [each for each in numeric if each not in clock.values()]
-    named = [
-        each for each in numeric if TIME_NAME.fullmatch(each.name) and _may_be_time(each, each is numeric[0])
-    ]
-    counters = [
-        each for each in numeric if _COUNTER_NAME.fullmatch(each.name) and (each.name or each is numeric[0])
-    ]
-    named += [each for each in numeric if all(map(_COMPACT_DATE.fullmatch, each.sample))]
-    counters = [*named, *filter(is_steady, counters)]
+    named = [each for each in numeric if _is_time(each, leads=each is numeric[0] and not clock)]
+    counters = [each for each in numeric if _COUNTER_NAME.fullmatch(each.name) and is_steady(each)]
+    counters = [*named, *(each for each in counters if each.name or each is numeric[0])]
     if "year" in clock:
         counters += [
             each for each in numeric if (np.abs(each.numbers - clock["year"].numbers - 0.5) <= 0.5).all()
@@ -79,11 +69,8 @@ def is_steady(column: Column) -> bool:
     """Whether most of its steps are alike."""
     steps = np.diff(column.numbers[np.isfinite(column.numbers)][:2000] / 4)
     usual = np.median(steps) if len(steps) else 0
-    return bool(
-        usual
-        and np.mean(np.abs(steps - usual) <= 0.15 * abs(usual)) >= 0.6
-        and np.mean(steps * np.sign(usual) < 0) < 0.1
-    )
+    are_alike = usual != 0 and np.mean(np.abs(steps - usual) <= 0.15 * abs(usual)) >= 0.6
+    return bool(are_alike and np.mean(np.sign(steps) == -np.sign(usual)) < 0.1)
 
 
 def part_numbers(column: Column) -> Array:
@@ -125,41 +112,33 @@ def _holds_dates(column: Column) -> bool:
     return len(set(column.sample)) > 1 and all(re.search(pattern, cell) for cell in column.sample)
 
 
-def _may_be_time(column: Column, leads: bool) -> bool:
+def _is_time(column: Column, leads: bool) -> bool:
+    if not TIME_NAME.fullmatch(column.name) or (column.name == "T" and not leads):
+        return all(map(_COMPACT_DATE.fullmatch, column.sample))
     # T may be a temperature and "time" a duration, but neither keeps going one way.
     steps = np.diff(column.numbers)
     rises, falls = (steps > 0).sum(), (steps < 0).sum()
-    return bool(min(rises, falls) < 0.1 * max(rises, falls) or (leads and column.name not in ("T", "")))
+    return bool(min(rises, falls) < 0.1 * max(rises, falls) or (leads and column.name != "T"))
 
 
 def _date_parts(columns: list[Column], clock: Clock) -> Clock:
     """Year, month and as many finer parts as it takes to tell the rows apart, each in its own column."""
     for part, (name, _, _, follows) in _PARTS.items():
         last = next(reversed(clock), "")
-        if last not in follows or (last not in ("", "year") and not _repeats(clock)):
+        if last not in follows or (last not in ("", "year") and _repeats(*clock.values()) <= 0.1):
             continue
         named = [each for each in columns if re.fullmatch(name, each.name, re.IGNORECASE)]
         unnamed = [each for each in columns[: max(len(clock) + 1, 3)] if not each.name and last != "date"]
         fitting = [each for each in named or unnamed if each not in clock.values() and _fits(each, part)]
-        if not named:
-            fitting = [
-                each
-                for each in fitting
-                if part not in ("week", "yearday") and _is_unnamed_part(each, part, clock)
-            ]
-        if fitting:
+        if fitting := [each for each in fitting if named or _is_unnamed_part(each, part, clock)]:
             # A month changes more slowly than a day, whichever of them comes first.
-            clock[part] = min(
-                fitting, key=lambda each: part == "month" and (each.cells[1:] != each.cells[:-1]).sum()
-            )
+            clock[part] = max(fitting, key=_repeats) if part == "month" else fitting[0]
     return {} if list(clock) == ["year"] else clock
 
 
 def _is_unnamed_part(column: Column, part: str, clock: Clock) -> bool:
-    if part == "year":
-        return (
-            bool(np.mean(column.cells[1:] != column.cells[:-1]) <= 0.34) if len(column.cells) > 1 else False
-        )
+    if part in ("year", "week", "yearday"):
+        return part == "year" and _repeats(column) > 0.6
     is_quarterly = part_numbers(column).max() == 4 and np.ptp(clock["year"].numbers) > 0
     return part not in ("month", "quarter") or (part == "quarter") == is_quarterly
 
@@ -174,12 +153,8 @@ def _fits(column: Column, part: str) -> bool:
     return len(values) > 0 and is_whole and least <= values.min() and values.max() < most + 1
 
 
-def _repeats(clock: Clock) -> bool:
-    return bool(
-        np.mean(
-            np.all([each.cells[1:] == each.cells[:-1] for each in clock.values()], axis=0)
-            if len(next(iter(clock.values())).cells) > 1
-            else 0
-        )
-        > 0.1
+def _repeats(*columns: Column) -> float:
+    """The share of rows that are the same as the one before, in all these columns."""
+    return np.all([each.cells[1:] == each.cells[:-1] for each in columns], axis=0).sum() / len(
+        columns[0].cells
     )
