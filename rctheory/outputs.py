@@ -41,7 +41,8 @@ _UNSTAMPED = {
     "rctheory-results": [
         rb"<title>Reservoir embedding theorems: verification report</title>",
         rb"\A# Does a random reservoir embed the system that drives it\?",
-        rb'(width="|/MediaBox \[ 0 0 )(266\.4|532\.8|799\.2)(pt" height="| )(201\.6|403\.2|604\.8|806\.4|1008).*Matplotlib',
+        rb'(width="|/MediaBox \[ 0 0 )(266\.4|532\.8|799\.2)(pt" height="| )'
+        rb"(201\.6|403\.2|604\.8|806\.4|1008).*Matplotlib",
         _png_of(*itertools.product((740, 1480, 2220), range(560, 2801, 560))),
     ],
 }
