@@ -80,10 +80,10 @@ def _shelf(subject: str) -> dict[str, Knowledge]:
 
 def subject(f: Synchronization) -> str:
     """The system and the observation, exactly."""
-    system = f.system.to_dict()
+    recipe = f.system.to_dict()
     # Only in the catalogue does a name say anything about the map.
-    idle = ["max_period", *["name"] * ("parameters" not in system)]
-    system = {key: value for key, value in system.items() if key not in idle}
+    system = recipe.pop("parameters") | recipe if "parameters" in recipe else recipe | {"name": ""}
+    system["max_period"] = 0
     return json.dumps([system, f.observation.to_dict()], sort_keys=True)
 
 
