@@ -9,7 +9,7 @@ import numpy as np
 from rctheory.proof.attractor import transitions
 from rctheory.proof.attractor.window import Observed, basis_of, extent, in_batches
 from rctheory.proof.budget import Budget
-from rctheory.proof.tape import Tape
+from rctheory.proof.tape import compile_tapes
 from rctheory.proof.tree import Indices, Tree, child_counts
 from rctheory.validation import Array
 
@@ -135,12 +135,7 @@ class InvariantTree(Tree):
 
 def compile_kernels(budget: Budget) -> None:
     """The first use compiles the kernels, which is not the proof's time."""
-    basis, edges, counts, rows = (
-        basis_of(1, 1),
-        np.zeros((0, 2), np.int32),
-        np.zeros(0, np.int64),
-        np.ones((2, 1)),
-    )
+    edges, counts, rows = np.zeros((0, 2), np.int32), np.zeros(0, np.int64), np.ones((2, 1))
     with budget.paused():
-        Tape(basis, 1, lambda x: [x * x])(basis.coordinates(rows, rows))
+        compile_tapes()
         transitions.refined(edges, counts, counts, np.zeros((0, 2, 3)), rows, rows, edges)

@@ -201,13 +201,13 @@ def _linearised(window: Window, pairs: Array, budget: Budget) -> tuple[Array, Ar
 
 @np.errstate(all="ignore")
 def _stride(observed: Observed, budget: Budget) -> int:
-    """More steps prune better, until volumes have shrunk twentyfold or cells are stretched out of shape."""
+    """More steps prune better, until volumes have shrunk fivefold or cells are stretched out of shape."""
     q, widths = observed.box.dimension, observed.widths
     orbit = observed.tangents(observed.box.sample(64, rng=0), budget)
     for steps, jets in enumerate(islice(orbit, 2, MOST_STRIDE + 1), 1):
         slopes = jets[:, 1 : 1 + q].transpose(2, 0, 1) * (widths / widths[:, None])
         stretched = ~(abs(slopes).sum(axis=2).max(axis=1) < 4)
-        if stretched.mean() > 0.5 or np.median(abs(np.linalg.det(slopes))) < 0.05:
+        if stretched.mean() > 0.5 or np.median(abs(np.linalg.det(slopes))) < 0.2:
             return steps
     return MOST_STRIDE if observed.system.time_step else 1
 
@@ -215,7 +215,7 @@ def _stride(observed: Observed, budget: Budget) -> int:
 def _settled(observed: Observed, points: Array, stride: int, budget: Budget) -> Array:
     """The points a few strides later, or as late as a fair share of them are still in the box."""
     inside, settled = observed.box.contains(points), points
-    for jets in islice(observed.tangents(points, budget), 2 * stride + 2):
+    for jets in islice(observed.tangents(points, budget), 3 * stride + 2):
         inside &= observed.box.contains(jets[:, 0].T)
         if inside.mean() < 0.1:
             break

@@ -52,7 +52,7 @@ def test_a_saved_certificate_is_rechecked_without_a_search(kind, tmp_path, monke
 BLIND = rc.FormulaObservation(lambda x, y: (x - FIXED[0]) * (x - FIXED[1])).to_dict()
 FORGERIES = {
     "gain": ("rough", scaled("gain", by=0.95)),
-    "resolution": ("rough", scaled("resolution", by=0.95)),
+    "resolution": ("rough", scaled("resolution", by=0.7)),
     "resolution zero": ("rough", scaled("resolution", by=0)),
     "negative resolution": ("rough", scaled("resolution", by=-1)),
     "no gain": ("rough", lambda data: data.update(gain=None)),

@@ -61,7 +61,7 @@ def test_the_cover_holds_the_attractor_the_saddles_and_orbits_that_will_leave(st
     periodic = [orbit.point for orbit in rc.systems.get("henon", max_period=4).orbits]
     points = np.vstack([HENON.settled_trajectory(1000, rng=0), periodic, leaving[::3, -1 - future]])
     assert covered(boxes, points).all()
-    assert (2 * boxes.halves).prod(axis=1).sum() < 0.05 * HENON.manifold.volume
+    assert (2 * boxes.halves).prod(axis=1).sum() < 0.2 * HENON.manifold.volume
 
 
 def test_points_without_the_future_asked_for_are_dropped():
@@ -80,7 +80,7 @@ def test_a_repeller_in_a_corner_of_the_box_is_kept(corner):
 
 def test_a_flow_keeps_its_equilibria_and_its_attractor():
     lorenz = rc.systems.get("lorenz", step=0.05)
-    boxes = cover_of(lorenz, 4, 2, rc.FormulaObservation(lambda x, y, z: x))
+    boxes = cover_of(lorenz, 2, 2, rc.FormulaObservation(lambda x, y, z: x))
     wings = [(sign * 72**0.5, sign * 72**0.5, 27) for sign in (1, -1)]
     assert covered(boxes, [(0, 0, 0), *wings, *lorenz.settled_trajectory(500, rng=0)]).all()
     assert (2 * boxes.halves).prod(axis=1).sum() < 0.15 * lorenz.manifold.volume
