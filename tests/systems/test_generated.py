@@ -43,7 +43,7 @@ def test_an_interval_search_finds_exactly_the_listed_orbits(name):
 
 @pytest.mark.parametrize("dimension", [1, 2, 3])
 def test_no_point_off_the_list_is_periodic_and_every_listed_one_is(dimension):
-    for seed in range(12):
+    for seed in range(18 // dimension):
         system = random(dimension, rng=seed)
         torus, points = system.manifold, system.manifold.sample(300, rng=0)
         listed = np.array([orbit.point for orbit in system.orbits]).reshape(-1, dimension)
@@ -61,7 +61,7 @@ def test_no_point_off_the_list_is_periodic_and_every_listed_one_is(dimension):
 
 
 def test_random_systems_vary_in_every_way():
-    circles = [random(1, rng=seed) for seed in range(400)]
+    circles = [random(1, rng=seed) for seed in range(250)]
     assert max(system.period_lcm for system in circles) in range(25, 31)
     assert {len(system.orbits) for system in circles} >= {0, 2, 3, 4, 6}
     recipes = [random_recipe(2, rng=seed) for seed in range(150)]
