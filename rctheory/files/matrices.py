@@ -79,6 +79,8 @@ def read_reservoir(
         extras = {
             part: exact_floats(names[part], dense(parts[part])) for part in ("bias", "leak") if part in parts
         }
+        if "radius" in parts:
+            _require_radius(from_weights(A, C).spectral_radius, names["radius"], parts["radius"])
         stored = "".join(np.ravel(parts["activation"]).astype(str)) if "activation" in parts else None
         reservoir = from_weights(
             A, C, activation=activation or stored or ("tanh" if extras else "identity"), **extras
@@ -92,12 +94,21 @@ def read_reservoir(
                 else ", as it has no bias, leak or activation,"
             )
         used = ", ".join(
-            dict.fromkeys(names[part] for part in ("A", "C", *extras, "activation") if part in names)
+            dict.fromkeys(
+                names[part] for part in ("A", "C", *extras, "activation", "radius") if part in names
+            )
         )
         shape = f"N = {size:,} and {reservoir.inputs} input{'s' * (reservoir.inputs > 1)}"
         rest = ", ".join(left_out[:12]) + f" and {len(left_out) - 12} more" * (len(left_out) > 12)
         tell(f"{kind} with {shape}, from {used}" + f"; left out {rest}" * bool(rest))
     return reservoir
+
+
+def _require_radius(found: float, name: str, stored: Any) -> None:
+    if not np.allclose(found, stored, rtol=0.02, atol=0):
+        raise ValueError(
+            f"A has spectral radius {found:.4g}, but {name} is {np.ravel(stored)[0]}: save A as it is used, or remove {name}"
+        )
 
 
 def _inputs(C: Any, size: int, column: int | None, left_out: list[str]) -> Any:

@@ -8,6 +8,7 @@ _NAMES = {
     "C": "c b u win wi winput wih wxh weightih input inputs inputweights inputmask arr1",
     "bias": "bias biases wbias wb bres bin",
     "leak": "lr leak leakrate leakrates leakingrate leakage alpha",
+    "radius": "sr spectralradius",
     "activation": "activation activationfunction nonlinearity",
 }
 _PARTS = {name: part for part, names in _NAMES.items() for name in names.split()}
@@ -27,7 +28,7 @@ def plain_name(label: str) -> str:
 
 
 def part_named(label: str) -> str | None:
-    """ "A", "C", "bias", "leak" or "activation", if the label is a name for one of them."""
+    """ "A", "C", "bias", "leak", "radius" or "activation", if the label is a name for one of them."""
     return _PARTS.get(plain_name(label))
 
 

@@ -117,7 +117,7 @@ def _cells_and_names(sheet: Sheet) -> tuple[Lines, dict[int, str]]:
         match = _ASSIGNMENT.match(sheet.comments.get(number, line))
         part = part_named(match[1]) if match else None
         # A comment such as "A: 3 by 3" is prose, but one such as "leak = 0.3" must not be lost.
-        is_prose = number in sheet.comments and part in ("A", "C")
+        is_prose = number in sheet.comments and part in ("A", "C", "radius")
         if match and part and not is_prose and (part == "activation" or not match[2][:1].isalpha()):
             names[number], line = match.groups()
         cells[number] = sheet.split(line)

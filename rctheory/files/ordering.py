@@ -73,10 +73,11 @@ def _spread_ticks(times: Any, table: Table, values: Array, name: str, notes: lis
     else:
         is_calendar = abs(tick) > np.timedelta64(1, "h")
     drift = starts - starts[0] - rate * np.arange(len(starts))
-    is_even = np.abs(drift).max() < 1 and np.abs(ticks / tick - 1).max() < 0.01
+    is_even = np.ptp(drift) <= 2 and np.abs(ticks / tick - 1).max() < 0.01
     is_even &= max(starts[0], len(stamps) - starts[-1]) <= counts.max()
-    # One row lost would look like a rate that is not whole, so each count must recur.
-    is_even &= np.unique(counts, return_counts=True)[1].min() > 1
+    # A few rows lost would look like a rate that is not quite whole.
+    short = counts != np.median(counts)
+    is_even &= rate % 1 == 0 or (short.sum() > 1 and short.mean() > 0.1)
     # Rows that were saved twice, or one for each of several sites, share their times too.
     is_doubled = (values[1:] == values[:-1])[~is_new].all()
     sites = [each.cells for each in table.columns if len(pd.unique(each.cells)) == counts.max()]

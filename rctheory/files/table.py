@@ -159,11 +159,12 @@ def _with_commas_settled(sheet: Sheet, decimal: str | None) -> Sheet:
     above = next(
         (line for line, after in zip(["", *top], top, strict=False) if _ONE_COMMA.fullmatch(after)), ""
     )
-    steps = np.diff(parse_numbers([row[1] for row in rows], ","))
+    steps = np.diff(parse_numbers([row[1] for line in top if (row := _ONE_COMMA.fullmatch(line))], ","))
+    is_counting = len(steps) > 2 and np.mean(steps == np.median(steps)) > 0.8 and np.median(steps) != 0
     is_one = bool(above) or any(_NO_SECOND_COLUMN.fullmatch(row[0]) for row in rows)
     if decimal == "." or ("," in above and decimal is None):
         return replace(sheet, delimiter="," if "," in above or all(row[2] for row in rows) else None)
-    if decimal is None and (not is_one or (len(steps) > 2 and abs(np.sign(steps).mean()) == 1)):
+    if decimal is None and (is_counting or not is_one):
         raise ValueError(
             f'{rows[0][0]!r} could be one number with a decimal comma or two columns: set decimal to "," or "."'
         )

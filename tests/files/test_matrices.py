@@ -234,6 +234,7 @@ BAD = {
     "line 1, column 2: '0.1-'": ["0.5,0.1-,1\n0.2,0.3,0.1-\n0.4,0.7\n"],
     "line 2, column 2: '\\*'": [f"A =\n1.0e+03 *\n{text(A, ' ')}C =\n{text(C, ' ')}"],
     "line 1, column 1: 'scale'": [f"scale = 10\n{text(BESIDE, ' ')}"],
+    "but sr is 0.9": [saved(np.savez, W=2 * np.eye(3), Win=C, sr=0.9)],
     "names no part": [f"A\n{text(A)}Wout\n{text(C)}", f"# A\n{text(A)}# C\n{text(C)}# Wout\n{text(C)}"],
     "set numbered to": ["0,1,2,3\n" + text(np.eye(4, k=1))],
     "set input_column to 1 or 3": ["gain,x1,x2\n0.7,0.5,0.1\n0.9,0.2,0.3\n"],

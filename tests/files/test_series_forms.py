@@ -77,6 +77,18 @@ def test_each_question_is_answered_by_its_option(read):
     assert read("price,x", range(60), time="none", column=1).values[-1] == 59
 
 
+@pytest.mark.parametrize("rate", [4000, 2500, 3000])
+def test_a_clock_that_is_rounded_to_milliseconds(read, rate):
+    series = read("t,x", [f"{k / rate:.3f}" for k in range(60)])
+    assert series.values.tolist() == VALUES.tolist()
+    assert series.timeline.step == pytest.approx(1 / rate, rel=0.03)
+
+
+def test_a_coarse_clock_does_not_hide_a_lost_row(read):
+    with pytest.raises(ValueError, match="the same time"):
+        read("t,x", np.delete(np.arange(61) // 5, 23))
+
+
 def test_names_above_a_row_of_units(read):
     series = read("CH1,CH2,Start,Increment,\nVolt,Volt,0,1e-5", range(60), "{v},-{v},", column="CH2")
     assert (series.values.tolist(), series.name) == ((-VALUES).tolist(), "CH2")
