@@ -12,7 +12,7 @@ from scipy import sparse
 from rctheory.numerics import modular
 from rctheory.numerics.entries import Entries
 from rctheory.numerics.exact_pair import lower_bound, settle
-from rctheory.numerics.exact_structure import generic_ranks
+from rctheory.numerics.exact_structure import generic_ranks, reached_states
 from rctheory.numerics.modular import Integers
 from rctheory.numerics.rational import Exact, odd_parts
 from rctheory.validation import Array
@@ -27,7 +27,11 @@ def krylov_rank(A: Any, C: Exact) -> int:
     C = C.reshape(len(C), -1)
     in_floats = C.dtype != object and (A.dtype != object if isinstance(A, np.ndarray) else sparse.issparse(A))
     rank = lower_bound(A, C) if in_floats else 0
-    return rank if rank == len(C) else settle(Entries.of(A), C, rank)
+    if rank == len(C):
+        return rank
+    if isinstance(A, np.ndarray) and rank == reached_states(A[None] != 0, (C != 0).any(axis=1)[None]).sum():
+        return rank
+    return settle(Entries.of(A), C, rank)
 
 
 def krylov_ranks(A: Array, C: Array) -> Integers:

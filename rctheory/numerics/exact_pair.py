@@ -29,7 +29,7 @@ def lower_bound(A: Any, C: Array, prime: int = 0) -> int:
     if added:
         A, C = _with_one_input(A, C, prime)
     size = len(C)
-    if size > _ALWAYS_DENSE and _is_sparse(size, A.nnz if sparse.issparse(A) else np.count_nonzero(A)):
+    if size > _ALWAYS_DENSE and _is_sparse(size, A.nnz if sparse.issparse(A) else int(np.count_nonzero(A))):
         A, prime = sparse.csr_array(A), prime or next(modular.wide_primes())
         multiply = wiedemann.sparse_product(A.indptr, A.indices, _lanes(A.data, [prime]), [prime])
     else:
@@ -54,9 +54,9 @@ def settle(A: Entries, C: Exact, rank: int) -> int:
         rank = _lower_bound_at(A, C, next(modular.wide_primes()))
     ceiling = A.size
     if rank < ceiling and np.count_nonzero(A.values) < A.size**2:
-        ceiling = exact_structure.structural_rank(A, C != 0)
+        ceiling = exact_structure.distinct_blocks_size(A, C.shape[1])
         if rank < ceiling:
-            ceiling = min(ceiling, exact_structure.distinct_blocks_size(A, C.shape[1]))
+            ceiling = min(ceiling, exact_structure.structural_rank(A, C != 0))
     if rank == ceiling:
         return rank
     with progress_bar(desc="exact rank", unit="prime") as bar:
@@ -100,7 +100,7 @@ def _independent_columns(C: Exact) -> Exact:
     if C.shape[1] == 1:
         return C
     echelon, _, rank = integer_matrix(integers_and_unit(C)[0]).rref()
-    return C[:, [next(j for j in range(C.shape[1]) if echelon[row, j]) for row in range(rank)]]
+    return C.take([next(j for j in range(C.shape[1]) if echelon[row, j]) for row in range(rank)], axis=1)
 
 
 def _lower_bound_at(A: Entries, C: Exact, prime: int) -> int:

@@ -61,7 +61,7 @@ def reached(A: Entries, C: Pattern) -> Pattern:
 
     sources = np.flatnonzero(C.any(axis=1))
     if len(sources) in (0, A.size):
-        return C.any(axis=1)
+        return np.full(A.size, len(sources) > 0)
     return np.isfinite(dijkstra(A.csr(np.ones(len(A.rows))).T, indices=sources, min_only=True))
 
 
@@ -74,6 +74,10 @@ def structural_rank(A: Entries, C: Pattern) -> int:
     >>> structural_rank(Entries.of(np.diag([0.7, 0.7, 0.7, 0.2, 0.2])), np.ones((5, 1), bool))
     2
     """
+    links = (np.bincount(ends, minlength=A.size) - 1 for ends in (A.rows, A.columns))
+    if min(map(np.min, links)) >= A.size / 2:
+        # With so many links, one cycle passes through every state (Ghouila-Houri).
+        return A.size
     diagonal, shortfall = A.values[A.on_diagonal], 0
     for value, count in Counter(diagonal.tolist()).most_common(_MOST_SHIFTS):
         if count > 1:

@@ -239,7 +239,7 @@ def _shortest_recurrence(
 
 
 @kernel(error_model="numpy")
-def _berlekamp_massey(backwards: Any, previous: Any, current: Any, prime: int) -> int:
+def _berlekamp_massey(backwards: Any, previous: Any, current: Any, prime: int) -> Any:
     terms = len(backwards) - 2
     current[0] = previous[terms + 1] = 1
     degree, previous_error = np.int64(0), np.int64(1)

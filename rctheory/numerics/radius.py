@@ -125,5 +125,5 @@ def _from_eigenvectors(A: Array, error: Array | None) -> tuple[Bounds, float]:
     # The one percent covers the rounding of the norms, and the last term that of the moduli.
     disc = 1.01 * norm(inverse) * residual / (1 - miss) + 8 * EPS * moduli[0]
     cluster_end = np.append(-np.diff(moduli) > 2 * disc, True).argmax()
-    ends = np.ldexp([moduli[cluster_end] - disc, moduli[0] + disc], exponent)
-    return Bounds().within(np.nextafter(ends, [-np.inf, np.inf])), estimate
+    lower, upper = np.ldexp([moduli[cluster_end] - disc, moduli[0] + disc], exponent)
+    return Bounds().within((math.nextafter(lower, -math.inf), math.nextafter(upper, math.inf))), estimate

@@ -20,17 +20,22 @@ EXACT_SIZE = 64
 _PRIME = 2**24 - 3
 
 
-def spectral_radius(A: Any) -> float:
+def spectral_radius(A: Any, *, generic: bool = False) -> float:
     """The largest modulus of an eigenvalue. It is exactly zero when ``A`` is nilpotent.
+
+    A small matrix that is not known to be ``generic`` is tested for eigenvalues that rounding decides.
 
     >>> spectral_radius(np.array([[5.0, -3, 2], [15, -9, 6], [10, -6, 4]]))
     0.0
     """
-    return max(map(_block_radius, irreducible_blocks(A)))
+    return max(_block_radius(block, generic) for block in irreducible_blocks(A))
 
 
 def irreducible_blocks(A: Any) -> Iterator[Any]:
     """The diagonal blocks of ``A`` in block triangular form. Equal blocks of one entry come once."""
+    if not sparse.issparse(A) and A.all():
+        yield A
+        return
     alone, blocks = components(A)
     for entry in set(A.diagonal()[alone]):
         yield np.array([[entry]])
@@ -69,9 +74,8 @@ def exact_radius(A: Array) -> tuple[float, float]:
 
     integers, unit = integers_and_unit(A)
     with arb_precision(64):
-        roots = [
-            root for root, _ in integer_matrix(integers).charpoly().complex_roots() if not root.is_zero()
-        ]
+        polynomial: Any = integer_matrix(integers).charpoly()
+        roots = [root for root, _ in polynomial.complex_roots() if not root.is_zero()]
         moduli = Ball.from_arb([abs(root) * fmpq(unit.numerator, unit.denominator) for root in roots])
     return float(moduli.mignitude.max(initial=0)), float(moduli.magnitude.max(initial=0))
 
@@ -85,7 +89,7 @@ def may_be_nilpotent(A: Any) -> bool:
     return bool(abs(A.trace()) <= rounding and abs((A * A.T).sum()) <= rounding * A.shape[0])
 
 
-def _block_radius(block: Any) -> float:
+def _block_radius(block: Any, generic: bool) -> float:
     size = block.shape[0]
     if size == 1:
         return abs(float(block[0, 0]))
@@ -104,7 +108,7 @@ def _block_radius(block: Any) -> float:
         block = block.toarray()
     with announced(size):
         radius = float(np.abs(np.linalg.eigvals(block)).max())
-    if size <= EXACT_SIZE:
+    if size <= EXACT_SIZE and not generic:
         # The same eigenvalues with other roundings. They differ when rounding decides them.
         second = np.abs(np.linalg.eigvals(block[::-1, ::-1].T)).max()
         if not math.isclose(radius, second, rel_tol=1e-9):

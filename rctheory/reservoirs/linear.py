@@ -42,7 +42,7 @@ class LinearReservoir(Reservoir):
 
     def __init__(self, A: Any, C: Any, *, bias: ArrayLike = 0.0, leak: ArrayLike = 1.0) -> None:
         super().__init__(A, C, bias=bias, leak=leak)
-        if np.any(self.leak != 1):
+        if isinstance(self.leak, np.ndarray) or self.leak != 1:
             A, C, leak = unfolded = Unfolded(self.A, self.input_matrix, self.leak)
             super().__init__(leaky_matrix(A, leak, leak), (leak * C.T).T, bias=leak * self.bias)
             vars(self)["unfolded"] = unfolded
@@ -68,9 +68,9 @@ class LinearReservoir(Reservoir):
         LinearReservoir(size=7, spectral_radius=0.5)
         """
         size, law, rng = _size(size), as_law(law), np.random.default_rng(rng)
-        return cls(law.sample(rng, (size, size)), _input_weights(law, rng, size, inputs))._with_radius(
-            spectral_radius
-        )
+        drawn = cls(law.sample(rng, (size, size)), _input_weights(law, rng, size, inputs))
+        vars(drawn)["_generic"] = law.regular
+        return drawn._with_radius(spectral_radius)
 
     @classmethod
     def haar(

@@ -40,6 +40,8 @@ class Reservoir(ABC):
     """
 
     activation: ClassVar[str]
+    # Whether A was drawn from a regular law, so that its eigenvalues need no second opinion.
+    _generic = False
     A: Any
     input_matrix: Array
     """C, of shape (N, d) even for one input."""
@@ -80,7 +82,7 @@ class Reservoir(ABC):
     @cached_property
     def spectral_radius(self) -> float:
         """The largest modulus of an eigenvalue of A, estimated in float64. It is 0 when A is nilpotent."""
-        return spectrum.spectral_radius(self.A)
+        return spectrum.spectral_radius(self.A, generic=self._generic)
 
     def radius_below(self, limit: float) -> bool | None:
         """Whether the spectral radius of A is below ``limit``, with proof either way, or None.

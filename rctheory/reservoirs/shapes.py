@@ -54,11 +54,13 @@ def per_unit(name: str, value: ArrayLike, size: int) -> Array:
     array = real_array(name, dense(value))
     if array.size != 1 and array.shape not in ((size,), (size, 1), (1, size)):
         raise ValueError(f"{name} must be one number or {size}, but has shape {array.shape}")
-    return np.resize(array, size)
+    return np.full(size, array.ravel())
 
 
 def leak_rate(leak: ArrayLike, size: int) -> float | Array:
     """One number if all units share it, and otherwise a vector."""
+    if isinstance(leak, float) and 0 < leak <= 1:
+        return float(leak)
     rates = per_unit("leak", leak, size)
     if (wrong := rates[(rates <= 0) | (rates > 1)]).size:
         raise ValueError(f"leak must be positive and at most 1, not {wrong[0]:g}")

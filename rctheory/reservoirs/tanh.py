@@ -85,7 +85,7 @@ class TanhReservoir(Reservoir):
         return states
 
     def _activate(self, field: Array, states: Array) -> Array:
-        tanh_kernels.activate_rows(field, np.array(states, order="C"), np.full(self.size, self.leak))
+        tanh_kernels.activate(field.ravel(), states.flatten(), np.full(field.shape, self.leak).ravel())
         return field
 
     def _slope(self, field: Array) -> Array:

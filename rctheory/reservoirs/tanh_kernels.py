@@ -102,12 +102,6 @@ def activate(field: Array, state: Array, leak: Array) -> None:
         field[node] = (1 - leak[node]) * state[node] + leak[node] * _tanh(field[node])
 
 
-@kernel()
-def activate_rows(fields: Array, states: Array, leak: Array) -> None:
-    for row in range(len(fields)):
-        activate(fields[row], states[row], leak)
-
-
 @kernel(fastmath={"contract", "reassoc"})
 def _add_tile(sweep: Array, at: int, old: Array, new: Array, old_sums: Array, new_sums: Array) -> int:
     """Add one tile times ``old`` to ``old_sums``, and times ``new`` to ``new_sums``. Return its end."""
