@@ -107,7 +107,8 @@ def read_reservoir(
 def _require_radius(found: float, name: str, stored: Any) -> None:
     if not np.allclose(found, stored, rtol=0.02, atol=0):
         raise ValueError(
-            f"A has spectral radius {found:.4g}, but {name} is {np.ravel(stored)[0]}: save A as it is used, or remove {name}"
+            f"A has spectral radius {found:.4g}, but {name} is {np.ravel(stored)[0]}: "
+            f"save A as it is used, or remove {name}"
         )
 
 
