@@ -62,7 +62,8 @@ def find_header(sheet: Sheet, sample: list[list[str]], header: bool | None) -> H
         cells = sheet.split(line)
         is_forced = header is False and holds_numbers(cells) and len(cells) == width
         # pandas writes "" for a missing value in a single column.
-        if is_data(cells) or is_forced or (line == '""' and above):
+        is_gap = line == '""' and is_data(next(filter(None, map(sheet.split, lines[start:])), []))
+        if is_data(cells) or is_forced or is_gap:
             break
         if cells:
             above[start] = cells

@@ -46,6 +46,7 @@ def rows(form, times=YEARS, values=VALUES):
         (["Rate,1000", "year,level", "-,-", *rows("{t},{v}\n,")], "level"),
         (["year  water level", "----  -----------", *rows("{t}  {v:11}")], "water level"),
         (["year,level", f"1950,{VALUES[0]},first try", *rows("{t},{v}")[1:]], "level"),
+        (["Report", '""', "level", *rows("{v}")], "level"),
         (["level,year", *rows("{v},{t}")], "level"),
         (["site,level,remark", *rows("A,{v},")], "level"),
         ([",0", *rows("{t},{v}", range(60))], "0"),
