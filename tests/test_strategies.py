@@ -48,8 +48,9 @@ def test_systems_and_their_parameters():
         ]
 
     assert reaches_all(
-        strategies.systems(), describe, [*rc.systems.NAMES, "generated", "locked-5", "slow", "swapped"]
+        strategies.systems(rc.systems.NAMES), describe, [*rc.systems.NAMES, "locked-5", "slow", "swapped"]
     )
+    assert reaches_all(strategies.systems(), describe, ["generated", "rotation"])
 
 
 @given(strategies.systems(["product", "mixed-periods", "quarter-turn-3"]))

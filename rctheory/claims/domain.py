@@ -74,12 +74,13 @@ class Domain:
         sizes = f"{least if self.sizes[0] == 1 else self.sizes[0]} to {self.sizes[1]}"
         if self.theorem and self.sizes[0] == 1:
             sizes += (
-                ", half of them within 3 of the least. A shift or ring starts where it meets condition (i)"
+                ", half of them within 3 of the least"
+            sizes += ". A shift or ring has only sizes that meet condition (i)" * ("cycle" in self.families)
             )
         limit = (
-            "the theorem's limit, min(Λ⁻², λ_max^(−1/n_min))"
+            " times the theorem's limit, min(Λ⁻², λ_max^(−1/n_min))"
             if self.theorem
-            else ("1", "Λ⁻¹", "Λ⁻²")[self.order]
+            else ("", " times Λ⁻¹", " times Λ⁻²")[self.order]
         )
         ranges = {
             "systems": kinds,
@@ -87,7 +88,7 @@ class Domain:
             "N": sizes,
             "families": ", ".join(self.families),
             "laws": ", ".join(REGULAR_LAWS),
-            "radius": f"ρ(A) from {self.shares[0]} to {self.shares[1]} times {limit}",
+            "radius": f"ρ(A) from {self.shares[0]} to {self.shares[1]}{limit}",
             "observation": f"random, of degree {' or '.join(map(str, self.degrees))}",
         }
         unused = {("takens",): ("laws", "radius"), ("haar",): ("laws",)}.get(self.families, ())

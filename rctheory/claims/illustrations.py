@@ -13,7 +13,7 @@ from rctheory.theory.synchronization import Synchronization
 
 _ANGLES = np.linspace(-np.pi, np.pi, 161)
 _WAVE = TrigObservation([[1], [2]], [1, 0.35], [0, 1])
-_TWICE_AROUND = TrigObservation([[2], [1]], [1, 0.4], [0, 0])
+_TWICE_AROUND = TrigObservation([[2], [1]], [1, 0.8], [0, 0])
 _SHEAR = np.array([[1.0, 1.0], [0.0, 1.0]])
 
 
@@ -56,7 +56,7 @@ def driven_onto_the_series() -> Figure:
 def partial_sums() -> Figure:
     f = _on_circle(LinearReservoir([[0.7, 0], [3, 0.7]], [1, 0]))
     curves = [
-        _curve(f"{n} terms", _ANGLES, f.derivative(_ANGLES, 0, terms=n)[:, 1], "dashed") for n in (2, 4, 8)
+        _curve(f"{n} terms", _ANGLES, f.derivative(_ANGLES, 0, terms=n)[:, 1], "dashed") for n in (2, 4, 16)
     ]
     curves.append(_curve("all terms", _ANGLES, f(_ANGLES)[:, 1]))
     caption = "The partial sums overshoot at first, since ‖A‖ is above 3, and then settle, since ρ(A) is 0.7."
@@ -102,20 +102,21 @@ def never_stopping() -> Figure:
 def crossing_opens() -> Figure:
     f = _on_circle(LinearReservoir.takens(3), _TWICE_AROUND)
     # ω is even, so the first two delays agree at θ and 1 − θ wherever ω(θ) = ω(θ − 1).
-    image, angle = f(_ANGLES), 0.5 + np.arccos(-0.2 * np.sin(0.5) / np.sin(1))
+    image, angle = f(_ANGLES), 0.5 + np.arccos(-0.4 * np.sin(0.5) / np.sin(1))
     twins = f([angle, 1 - angle])
-    panels = [
-        Panel(
-            title,
-            "x₁",
-            name,
-            [_curve("image", *image[:, [0, up]].T), _curve(label, *twins[:, [0, up]].T, "marks")],
+    lower = (angle, 1 - angle)[twins[:, 2].argmin()]
+    hidden = np.where(np.abs(_ANGLES - lower)[:, None] < 0.09, np.nan, image)
+    views = (
+        ("N = 2: the curve crosses itself", image, 1, "two angles, one state"),
+        ("N = 3, from above: one strand passes over", hidden, 1, None),
+        ("N = 3, from the side: they are apart", image, 2, "the same two angles"),
+    )
+    panels = []
+    for title, points, up, label in views:
+        marks = [_curve(label, twins[:, 0], twins[:, up], "marks")] if label else []
+        panels.append(
+            Panel(title, "x₁", "x" + "₁₂₃"[up], [_curve("image", points[:, 0], points[:, up]), *marks])
         )
-        for title, name, up, label in (
-            ("N = 2: the curve crosses itself", "x₂", 1, "two angles, one state"),
-            ("N = 3, from the side: it opens", "x₃", 2, "the same two angles"),
-        )
-    ]
     return Figure(
         "thm-4.1", "A third node lifts one strand off the other, so each state names one angle.", panels
     )

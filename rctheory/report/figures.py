@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import io
 import math
+import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import matplotlib as mpl
@@ -54,11 +55,34 @@ def panel_svg(panel: Mapping[str, Any]) -> bytes:
     return figure_file({"panels": [panel]})
 
 
+def joined_svg(panels: Sequence[bytes]) -> bytes:
+    """Drawn panels side by side, which takes no second drawing."""
+    if len(panels) == 1:
+        return panels[0]
+    columns, rows = _grid(len(panels))
+    drawings = [panel[panel.index(b"<svg") :] for panel in panels]
+    # Inside another drawing, sizes are in its units.
+    sizes = [re.findall(rb'"([\d.]+)pt"', drawing)[:2] for drawing in drawings]
+    width, height = np.array(sizes, dtype=float).max(axis=0)
+    placed = [
+        drawing.replace(b'pt"', b'"', 2).replace(
+            b"<svg", b'<svg x="%g" y="%g"' % (index % columns * width, index // columns * height), 1
+        )
+        for index, drawing in enumerate(drawings)
+    ]
+    head = b'<svg xmlns="http://www.w3.org/2000/svg" width="%gpt" height="%gpt" viewBox="0 0 %g %g">\n'
+    return head % ((columns * width, rows * height) * 2) + b"".join(placed) + b"</svg>\n"
+
+
+def _grid(panels: int) -> tuple[int, int]:
+    columns = 2 if panels == 4 else min(panels, 3)
+    return columns, math.ceil(panels / columns)
+
+
 def figure_file(description: Mapping[str, Any], kind: str = "svg") -> bytes:
     """The panels side by side, as an "svg", "pdf" or "png" file."""
     panels = description["panels"]
-    columns = 2 if len(panels) == 4 else min(len(panels), 3)
-    rows = math.ceil(len(panels) / columns)
+    columns, rows = _grid(len(panels))
     named = max(len(panel.get("rows", ())) for panel in panels)
     height = 1.3 + 0.17 * named if named else _PANEL_INCHES[1]
     with mpl.rc_context(SETTINGS), warnings.catch_warnings():

@@ -160,12 +160,15 @@ def _foreign_tables(folder: Path, tables: Mapping[str, bytes]) -> list[str]:
 
 
 def _page_files(shown: Mapping[str, Any], figure_format: str) -> dict[str, bytes]:
-    from rctheory.report.figures import figure_file, panel_svg
+    from rctheory.report.figures import figure_file, joined_svg, panel_svg
 
-    kinds = {"svg", figure_format}
-    files = {
-        f"{figure['file']}.{kind}": figure_file(figure, kind) for figure in _figures(shown) for kind in kinds
-    }
+    files = {}
+    for figure in _figures(shown):
+        panels = list(map(panel_svg, figure["panels"]))
+        figure["pictures"] = [_address("image/svg+xml", panel) for panel in panels]
+        files[f"{figure['file']}.svg"] = joined_svg(panels)
+        if figure_format != "svg":
+            files[f"{figure['file']}.{figure_format}"] = figure_file(figure, figure_format)
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("rctheory.report"),
         autoescape=jinja2.select_autoescape(["html"]),
@@ -174,18 +177,12 @@ def _page_files(shown: Mapping[str, Any], figure_format: str) -> dict[str, bytes
         lstrip_blocks=True,
     )
 
-    def pictures(figure: Mapping[str, Any]) -> list[str]:
-        alone = len(figure["panels"]) == 1
-        drawn = [files[f"{figure['file']}.svg"]] if alone else map(panel_svg, figure["panels"])
-        return [_address("image/svg+xml", svg) for svg in drawn]
-
     templates.filters |= {
         "cell": cell_text,
         "line": one_line,
         "md": markdown_text,
         "ceiling": shown_bound,
         "interval": lambda limits: shown_interval(*limits),
-        "pictures": pictures,
         "csv": lambda table: _address("text/csv", csv_file(table)),
         "tex": lambda table: _address("application/x-tex", latex_file(table)),
     }

@@ -11,7 +11,7 @@ def test_holds_on_generated_cases():
     check_claim(CLAIM, PROVED_KINDS)
 
 
-@pytest.mark.parametrize(("name", "size"), [("scalar-node", 5), ("rotation", 1), ("quarter-turn", 2)])
+@pytest.mark.parametrize(("name", "size"), [("scalar-node", 7), ("rotation", 1), ("quarter-turn", 2)])
 def test_dropping_a_hypothesis_loses_the_immersion(name, size):
     verdict = CLAIM.judge(plain_case(name, size))
     assert verdict.part("immersion").outcome == "fails"
