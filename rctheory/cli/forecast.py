@@ -1,7 +1,6 @@
 """``rctheory forecast``."""
 
 import json
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,20 +8,29 @@ import click
 
 from rctheory.cli import common
 from rctheory.cli.outputs import require_writable
-from rctheory.cli.series_input import load_series, note, series_parameters, title_of
+from rctheory.cli.series_input import load_series, series_parameters, title_of
 
 if TYPE_CHECKING:
     from rctheory.files.series import ObservedSeries
     from rctheory.forecast.forecaster import Forecaster
     from rctheory.validation import Array
 
+FORMAT, VERSION = "rctheory-forecast", 2
 MAX_STEPS = 1_000_000
+_PARTS = "forecast", "lower", "upper"
 _PATH = click.Path(path_type=Path)
 
 
 @click.command()
 @click.option(
-    "--steps", type=click.IntRange(1, MAX_STEPS), required=True, help="How many values to forecast."
+    "--steps", type=common.Count(min=1, max=MAX_STEPS), required=True, help="How many values to forecast."
+)
+@click.option(
+    "--level",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    default=0.9,
+    show_default=True,
+    help="The share of outcomes that the interval should hold.",
 )
 @series_parameters
 @common.effort_option
@@ -32,50 +40,63 @@ _PATH = click.Path(path_type=Path)
 @click.option(
     "--model", "model_file", type=_PATH, help="Continue SERIES with a saved model, without fitting."
 )
+@common.force_option
 @common.json_option
 def forecast(
     file: Path,
     steps: int,
+    level: float,
     effort: str,
     seed: int,
     out: Path | None,
     save_model: Path | None,
     model_file: Path | None,
+    force: bool,
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Learn the dynamics behind a series, and continue it with an error band.
+    """Learn the dynamics behind a series, and give its expected next values with an interval.
 
-    SERIES is delimited text or .npy. Without --out or --json, the forecast is printed as CSV.
+    SERIES is a table of one or several columns. Without --out or --json, the forecast is printed as CSV.
     """
     targets = _targets(out)
     require_writable([*targets, save_model], [file, model_file])
 
-    from rctheory.forecast.forecaster import MIN_LENGTH, Forecaster
+    import numpy as np
 
+    from rctheory.forecast import storage
+    from rctheory.forecast.forecaster import MIN_LENGTH, Forecaster
+    from rctheory.outputs import require_own, write_outputs
+
+    require_own(FORMAT, targets, force=force)
+    require_own(storage.FORMAT, [save_model], force=force)
     saved = Forecaster.load(model_file) if model_file else None
-    series = load_series(file, saved.min_history_ if saved else MIN_LENGTH, **reading)
-    model = saved or Forecaster(effort, rng=seed).fit(series.values)
+    series = load_series(
+        file, saved.min_history_ if saved else MIN_LENGTH, several=True, with_gaps=True, **reading
+    )
+    observed = _observed(series, saved)
+    model = saved or Forecaster(effort, rng=seed).fit(observed)
     if save_model:
-        model.save(save_model)
+        model.save(save_model, force=force)
     click.echo(model.summary(), err=True)
-    rows, remarks = _with_band(model, series.values, steps)
-    for remark in remarks:
-        note(remark)
+    parts = model.predict(steps, observed), *model.interval(steps, observed, level)
+    outlook = np.array(parts).reshape(len(parts), steps, -1)
+    # A saved model answers in the order of its own columns.
+    order = [list(parts[0]).index(name) for name in series.names] if hasattr(parts[0], "columns") else None
+    outlook = outlook if order is None else outlook[..., order]
     if as_json:
-        click.echo(_json(model, series, rows, remarks), nl=False)
+        click.echo(_json(model, series, outlook, level), nl=False)
     elif not targets:
-        click.echo(_csv(series, rows), nl=False)
+        click.echo(_csv(series, outlook), nl=False)
     if targets:
-        from rctheory.atomic import write_together
         from rctheory.report.forecast_figure import forecast_png
 
         makers = {
-            ".csv": lambda: _csv(series, rows),
-            ".json": lambda: _json(model, series, rows, remarks),
-            ".png": lambda: forecast_png(title_of(file, series), series, rows, model),
+            ".csv": lambda: _csv(series, outlook),
+            ".json": lambda: _json(model, series, outlook, level),
+            ".png": lambda: forecast_png(title_of(file, series), series, outlook, level, model, order),
         }
-        write_together({path: makers[path.suffix.lower()]() for path in targets})
+        write_outputs(FORMAT, {path: makers[path.suffix.lower()]() for path in targets}, force=force)
         click.echo(f"wrote {', '.join(map(click.format_filename, targets))}", err=True)
 
 
@@ -89,39 +110,46 @@ def _targets(out: Path | None) -> list[Path]:
     return [out, out.with_suffix(".png")]
 
 
-def _with_band(model: "Forecaster", history: "Array", steps: int) -> tuple["Array", list[str]]:
-    """The forecast and the two edges of its band as columns, and what the user should know about them."""
+def _observed(series: "ObservedSeries", saved: "Forecaster | None") -> Any:
+    """The values without those filled in, which are no truth. Several named columns keep their names."""
     import numpy as np
 
-    with warnings.catch_warnings(record=True, action="always", category=RuntimeWarning) as caught:
-        values = model.forecast(steps, history)
-    remarks = [str(warning.message) for warning in caught]
-    band = model.error_band(steps)
-    if (measured := int(np.isfinite(band).sum())) < steps:
-        remarks.append(f"the error could be measured only up to step {measured:,}, so the band ends there")
-    with np.errstate(over="ignore"):
-        return np.c_[values, values - band, values + band], remarks
+    values, columns = np.where(series.interpolated, np.nan, series.values), len(series.names)
+    if saved and saved.n_features_in_ != columns:
+        raise ValueError(
+            f"the model was fitted to {saved.n_features_in_} columns, but --column gives {columns}"
+        )
+    if columns == 1 or len(set(filter(None, series.names))) < columns:
+        return values
+
+    import pandas as pd
+
+    return pd.DataFrame(values, columns=series.names)
 
 
-def _csv(series: "ObservedSeries", rows: "Array") -> bytes:
+def _csv(series: "ObservedSeries", outlook: "Array") -> bytes:
     import numpy as np
 
     from rctheory.files.csv_output import csv_blocks
 
-    header, steps = ["step", "forecast", "lower", "upper"], np.arange(1, len(rows) + 1)
-    return b"".join(csv_blocks(header, rows, steps, series.timeline, series.places[-1] + steps))
+    steps, columns = np.arange(1, outlook.shape[1] + 1), outlook.shape[2]
+    header = [f"{part}_{column + 1}" if columns > 1 else part for column in range(columns) for part in _PARTS]
+    rows = outlook.transpose(1, 2, 0).reshape(len(steps), -1)
+    return b"".join(csv_blocks(["step", *header], rows, steps, series.timeline, series.places[-1] + steps))
 
 
-def _json(model: "Forecaster", series: "ObservedSeries", rows: "Array", remarks: list[str]) -> bytes:
+def _json(model: "Forecaster", series: "ObservedSeries", outlook: "Array", level: float) -> bytes:
     from rctheory.verdict import plain
 
     data = {
-        "format": "rctheory-forecast",
-        "version": 1,
+        "format": FORMAT,
+        "version": VERSION,
         "column": series.name,
-        "notes": [*series.notes, *remarks],
+        "columns": series.names,
+        "notes": series.notes,
         "model": model.describe(),
-        "times": series.times_after(len(rows)),
-        **dict(zip(("forecast", "lower", "upper"), rows.T, strict=True)),
+        "level": level,
+        "times": series.times_after(outlook.shape[1]),
+        **dict(zip(_PARTS, outlook if outlook.shape[2] > 1 else outlook[..., 0], strict=True)),
     }
     return f"{json.dumps(plain(data), indent=2, allow_nan=False)}\n".encode()

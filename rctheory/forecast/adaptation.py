@@ -1,4 +1,4 @@
-"""Following an instrument that has drifted since training: a linear correction, learned from the history."""
+"""Following an instrument that has changed since training: a linear correction, learned from the history."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ _NEGLIGIBLE = 1e-4
 def correction(windows: Array, errors: Array) -> Array:
     """The slopes and, last, the constant of an affine function of ``windows`` that explains ``errors``.
 
-    Large errors weigh little, since they mark rare events and not drift. A rule that is all but exact, or that
+    Large errors weigh little, since they mark rare events and no lasting change. A rule that is all but exact, or that
     is no guide at all, is left as it is. So is one whose errors are explained no better than noise would be.
     """
     features = np.column_stack([windows, np.ones(len(windows))])

@@ -4,52 +4,72 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rctheory.forecast.design import MAX_MEMORY
 from rctheory.forecast.dynamics import Dynamics
-from rctheory.forecast.kernels import Indices
-from rctheory.forecast.memory import thinned
-from rctheory.forecast.skill import LOST_ERROR, errors_of, resolution, scores
+from rctheory.forecast.rule import Indices
+from rctheory.forecast.skill import LOST_ERROR, scores
+from rctheory.forecast.windows import thinned, unbroken
 from rctheory.validation import Array
 
-_BLOCKS = 4
-_STARTS = 48
+MAX_LEAD = 5000
+LEAST_PAIRS = 15
+_KEPT_SHARE = 0.3
 
 
 @dataclass(frozen=True)
 class Fold:
-    """``rows`` are the samples to learn. Forecasts run from ``starts`` up to the end of ``series``."""
+    """``rows`` are the samples to learn, and ``block`` those to forecast. Each of these follows a whole window."""
 
     rows: Indices
-    series: Array
-    starts: Indices
+    block: Indices
+    ends: Indices
+    """Where each recording ends, and with it a forecast."""
     steps: int
-    floor: float
-    """The least error that counts."""
 
-    def digits(self, score: float) -> float:
-        """The mean number of correct digits, over all starts and leads, that ``score`` stands for."""
-        return score / np.minimum(len(self.series) - self.starts, self.steps).mean()
+    def starts(self, most: int) -> Indices:
+        return thinned(self.block, most)
 
-    def score(self, dynamics: Dynamics) -> tuple[float, int]:
-        """The mean score of forecasts from the starts, and the number of steps that they took together."""
-        windows = dynamics.launch(self.series, self.starts)
-        corrections = dynamics.corrections(self.series, self.starts)
-        forecasts, lengths = dynamics.run(
-            windows, self.steps, self.series, self.starts, LOST_ERROR, corrections
+    def leads(self, starts: Indices) -> Indices:
+        """How far the forecast from each start can be checked."""
+        ends = np.minimum(self.ends[np.searchsorted(self.ends, starts, side="right")], self.block[-1] + 1)
+        return np.minimum(ends - starts, self.steps)
+
+    def truth(self, series: Array, starts: Indices, steps: int) -> Array:
+        """What followed each start, as (starts, steps, d), with NaN where it is not known or not held out."""
+        found = series[np.minimum(starts[:, None] + np.arange(steps), len(series) - 1)]
+        found[(np.arange(steps) >= self.leads(starts)[:, None]) | np.isnan(found).any(axis=2)] = np.nan
+        return found
+
+    def score(self, dynamics: Dynamics, series: Array, count: int, floor: Array) -> tuple[float, int]:
+        """The mean score of forecasts from ``count`` starts, and the number of steps that they took together."""
+        starts = self.starts(count)
+        past = dynamics.bridged(series) if dynamics.warm_up > dynamics.memory else series
+        windows, corrections = dynamics.launch(past, starts), dynamics.corrections(past, starts)
+        paths, lengths = dynamics.run(windows, self.leads(starts), series, starts, LOST_ERROR, corrections)
+        longest = lengths.max()
+        errors = np.abs(paths[:, :longest] - self.truth(series, starts, longest))
+        return float(scores(errors, floor).mean()), int(lengths.sum())
+
+
+def longest_memory(series: Array) -> int:
+    """The most past samples that a rule may read, so that enough unbroken windows are left to learn from."""
+    runs = np.sort(unbroken(series))[::-1]
+    pairs = np.count_nonzero(runs > 1)
+    if pairs < LEAST_PAIRS:
+        raise ValueError(
+            f"the series has too many gaps: only {pairs} samples follow another, and {LEAST_PAIRS} are needed"
         )
-        errors = errors_of(forecasts, self.series, self.starts)
-        return float(scores(errors, self.floor).mean()), int(lengths.sum())
+    allowed = runs[max(LEAST_PAIRS, int(_KEPT_SHARE * pairs)) - 1] - 1
+    return int(max(1, min(np.count_nonzero(runs) // 8, MAX_MEMORY // series.shape[1], allowed)))
 
 
-def make_folds(series: Array, memory: int, steps: int, most_rows: int) -> list[Fold]:
-    """One fold for each quarter of the series, latest first. Every start has ``memory`` samples before it."""
-    samples, floor = np.arange(len(series)), resolution(series)
+def make_folds(
+    series: Array, ends: Indices, memory: int, count: int, steps: int, most_rows: int
+) -> list[Fold]:
+    """One fold for each of ``count`` equal blocks, latest first."""
+    runs = unbroken(series)
+    rows = np.flatnonzero(runs)
     return [
-        Fold(
-            rows=thinned(np.delete(samples, block), most_rows),
-            series=series[: block[-1] + 1],
-            starts=thinned(block, _STARTS),
-            steps=min(steps, len(block)),
-            floor=floor,
-        )
-        for block in np.array_split(samples[memory:], _BLOCKS)[::-1]
+        Fold(thinned(rows[(rows < block[0]) | (rows > block[-1])], most_rows), block, ends, steps)
+        for block in np.array_split(np.flatnonzero(runs > memory), count)[::-1]
     ]

@@ -1,42 +1,24 @@
-"""Compiled loops over a learned rule for the next sample: closed loop, Kalman filter and smoother."""
+"""Compiled loops over a learned rule: closed loop, noisy paths, Kalman filter and smoother.
+
+A series of d columns is read row by row as one flat sequence, so each value is predicted from all before it.
+"""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from rctheory.forecast.rule import Guard, Indices, Noise, Rule
 from rctheory.numerics.jit import kernel
 from rctheory.validation import Array
 
-Indices = NDArray[np.int64]
+_Work = tuple[Array, Array, Array, Indices]
 
 # Sums may be reordered so that they vectorise. Infinities and NaN keep their meaning.
 _vectorised = kernel(fastmath={"reassoc", "contract"}, error_model="numpy")
+_inlined = kernel(fastmath={"reassoc", "contract"}, error_model="numpy", inline="always")
 _SINE_SERIES = tuple(
     (-1) ** k * math.pi ** (2 * k + 1) / math.factorial(2 * k + 1) for k in range(10, -1, -1)
 )
-
-
-class Rule(NamedTuple):
-    """The next sample as a function of the window w of the last L: the mean of E members' predictions.
-
-    A member has the state u = taps·w, picks the nearest of its K centres, sets v = (u − centre)/radius,
-    and predicts w[−1] + constant + slopes·v + amplitudes·sin π(v·frequencies + phases).
-    """
-
-    taps: Array
-    frequencies: Array
-    phases: Array
-    centres: Array
-    radii: Array
-    constants: Array
-    slopes: Array
-    amplitudes: Array
-
-
-AXES = ("ENL", "ENM", "EM", "EKN", "EK", "EK", "EKN", "EKM")
-"""The shapes of a rule's arrays, for E members, N states, L samples, K patches and M waves."""
 
 
 @kernel(fastmath={"contract"})
@@ -66,12 +48,25 @@ def _add_multiple(total: Array, factor: float, term: Array) -> None:
 
 
 @_vectorised
+def _add_squares(total: Array, point: float, others: Array) -> None:
+    for index in range(len(total)):
+        total[index] += (point - others[index]) ** 2
+
+
+@kernel()
+def _workspace(rule: Rule) -> _Work:
+    members, size, waves = rule.frequencies.shape
+    return np.empty(size), np.empty(waves), np.empty(members), np.empty(members, np.int64)
+
+
+@_inlined
 def _locate(rule: Rule, member: int, window: Array, state: Array) -> int:
     """Return the nearest patch, and leave v in ``state``."""
+    unread = len(window) - rule.extents[member, 1]
     for row in range(len(state)):
-        state[row] = _dot(rule.taps[member, row], window)
+        state[row] = _dot(rule.taps[member, row, unread:], window[unread:])
     nearest, least = 0, np.inf
-    for patch in range(rule.centres.shape[1]):
+    for patch in range(rule.extents[member, 2]):
         distance = 0.0
         for row in range(len(state)):
             distance += (state[row] - rule.centres[member, patch, row]) ** 2
@@ -83,33 +78,81 @@ def _locate(rule: Rule, member: int, window: Array, state: Array) -> int:
 
 
 @_vectorised
-def _waves(rule: Rule, member: int, state: Array, shift: float, waves: Array) -> None:
+def _waves(frequencies: Array, phases: Array, state: Array, shift: float, waves: Array) -> None:
     for index in range(len(waves)):
-        waves[index] = rule.phases[member, index] + shift
+        waves[index] = phases[index] + shift
     for row in range(len(state)):
-        _add_multiple(waves, state[row], rule.frequencies[member, row])
+        _add_multiple(waves, state[row], frequencies[row])
     sine_in_place(waves)
 
 
 @_vectorised
-def _predict(rule: Rule, window: Array, state: Array, waves: Array, gradient: Array) -> float:
-    """The next sample. Its derivative in the window is added to ``gradient``, unless that is empty."""
-    members, change = len(rule.taps), 0.0
-    for member in range(members):
+def _bumps(points: Array, power: int, state: Array, bumps: Array) -> None:
+    """(1 + squared distance)^−power, for a power of 1, 2, 8 or 9."""
+    bumps[:] = 1.0
+    for row in range(1, len(state)):
+        _add_squares(bumps, state[row], points[row])
+    for index in range(len(bumps)):
+        base = 1 / bumps[index]
+        square = base * base
+        bumps[index] = ((square * square) ** 2 if power & 8 else 1.0) * (square if power & 2 else 1.0)
+        bumps[index] *= base if power & 1 else 1.0
+
+
+@_vectorised
+def _predict(rule: Rule, team: Indices, column: int, columns: int, window: Array, work: _Work) -> float:
+    """The next value, by the members in ``team``. They are left in ``work``, sorted if the rule trims."""
+    changes, members = work[2], work[3]
+    for count in range(len(team)):
+        member = team[count] * columns + column
+        state, features = work[0][: rule.extents[member, 0]], work[1][: rule.extents[member, 3]]
         patch = _locate(rule, member, window, state)
-        slopes, amplitudes = rule.slopes[member, patch], rule.amplitudes[member, patch]
-        _waves(rule, member, state, 0.0, waves)
-        change += rule.constants[member, patch] + _dot(slopes, state) + _dot(amplitudes, waves)
-        if len(gradient):
-            _waves(rule, member, state, 0.5, waves)
-            for index in range(len(waves)):
-                waves[index] *= amplitudes[index]
-            for row in range(len(state)):
-                slope = slopes[row] + math.pi * _dot(rule.frequencies[member, row], waves)
-                _add_multiple(gradient, slope / rule.radii[member, patch] / members, rule.taps[member, row])
-    if len(gradient):
-        gradient[-1] += 1.0
-    return window[-1] + change / members
+        if rule.powers[member]:
+            _bumps(rule.frequencies[member], rule.powers[member], state, features)
+        else:
+            _waves(rule.frequencies[member], rule.phases[member], state, 0.0, features)
+        change = rule.constants[member, patch] + _dot(state, rule.slopes[member, patch])
+        change += _dot(features, rule.amplitudes[member, patch])
+        place = count
+        while rule.trims and place and changes[place - 1] > change:
+            changes[place], members[place] = changes[place - 1], members[place - 1]
+            place -= 1
+        changes[place], members[place] = change, member
+    cut = rule.trims * (len(team) // 3)
+    return window[-columns] + changes[cut : len(team) - cut].sum() / (len(team) - 2 * cut)
+
+
+@_vectorised
+def _differentiate(rule: Rule, count: int, columns: int, window: Array, work: _Work, gradient: Array) -> None:
+    """Add to ``gradient`` the derivative of the prediction that ``count`` members have just made."""
+    cut = rule.trims * (count // 3)
+    for member in work[3][cut : count - cut]:
+        state, features = work[0][: rule.extents[member, 0]], work[1][: rule.extents[member, 3]]
+        patch, power = _locate(rule, member, window, state), rule.powers[member]
+        if power:
+            _bumps(rule.frequencies[member], power + 1, state, features)
+        else:
+            _waves(rule.frequencies[member], rule.phases[member], state, 0.5, features)
+        for index in range(len(features)):
+            features[index] *= rule.amplitudes[member, patch, index]
+        total, share = features.sum(), 1 / rule.radii[member, patch] / (count - 2 * cut)
+        for row in range(len(state)):
+            moment = _dot(features, rule.frequencies[member, row])
+            slope = 2 * power * (row > 0) * (moment - state[row] * total) if power else math.pi * moment
+            _add_multiple(gradient, share * (slope + rule.slopes[member, patch, row]), rule.taps[member, row])
+    gradient[-columns] += 1.0
+
+
+@_inlined
+def _advance(rule: Rule, team: Indices, corrections: Array, path: Array, end: int, work: _Work) -> None:
+    """Predict the row of ``path`` that begins at ``end``."""
+    columns, memory, lags = len(corrections), rule.taps.shape[2], corrections.shape[1] - 1
+    for column in range(columns):
+        path[end + column] = _predict(
+            rule, team, column, columns, path[end + column - memory : end + column], work
+        )
+    for column in range(columns):
+        path[end + column] += corrections[column, -1] + _dot(path[end - lags : end], corrections[column])
 
 
 @kernel()
@@ -124,40 +167,135 @@ def run(
 ) -> None:
     """Continue each row of ``paths``, which begins with a window, by feeding predictions back.
 
-    ``corrections[p]``, slopes on the newest samples and then a constant, is added to each prediction of row p.
-    Row p stops before it strays more than ``tolerance`` from ``guide[starts[p]:]``, or where that ends.
-    ``lengths`` receives the number of steps that each row took.
+    ``corrections[p, c]``, slopes on the newest values and then a constant, is added to column c of row p.
+    Row p stops after ``lengths[p]`` steps, or once each column has strayed more than ``tolerance`` from
+    ``guide[starts[p]:]``. ``lengths`` receives the number of steps that each row took.
     """
-    _, size, memory = rule.taps.shape
-    state, waves, no_gradient = np.empty(size), np.empty(rule.phases.shape[1]), np.empty(0)
+    columns, memory, work = guide.shape[1], rule.taps.shape[2], _workspace(rule)
+    team = np.arange(len(rule.taps) // columns)
     for row in range(len(paths)):
-        path, slopes, step = paths[row], corrections[row, :-1], 0
-        while step < min(len(path) - memory, len(guide) - starts[row]):
-            value = _predict(rule, path[step : step + memory], state, waves, no_gradient)
-            value += corrections[row, -1] + _dot(slopes, path[step + memory - len(slopes) : step + memory])
-            if not abs(value - guide[starts[row] + step]) <= tolerance:
+        path, strayed = paths[row], 0
+        for step in range(lengths[row]):
+            end = memory + step * columns
+            _advance(rule, team, corrections[row], path, end, work)
+            for column in range(columns):
+                value = path[end + column]
+                if abs(value - guide[starts[row] + step, column]) > tolerance or not np.isfinite(value):
+                    strayed |= 1 << column
+            if strayed + 1 == 1 << columns:
+                path[end : end + columns], lengths[row] = np.nan, step
                 break
-            path[memory + step] = value
-            step += 1
-        lengths[row] = step
+
+
+@kernel()
+def bridge(rule: Rule, path: Array, low: Array, high: Array) -> None:
+    """Replace each NaN after the first window of ``path`` by its prediction, kept within the limits."""
+    columns, memory, work = len(low), rule.taps.shape[2], _workspace(rule)
+    team = np.arange(len(rule.taps) // columns)
+    for end in range(memory, len(path)):
+        if np.isnan(path[end]):
+            column = end % columns
+            value = _predict(rule, team, column, columns, path[end - memory : end], work)
+            path[end] = min(max(value, low[column]), high[column])
+
+
+@_vectorised
+def _rescue(analogues: Array, columns: int, path: Array) -> None:
+    """Replace ``path``, a window and the row after it, by the stretch of ``analogues`` that begins most like it."""
+    memory = len(path) - columns
+    stride, nearest, least = columns * max(1, memory // columns // 8), 0, np.inf
+    for start in range(0, len(analogues) - len(path) + 1, columns):
+        distance = 0.0
+        for lag in range(memory - columns, max(memory - columns - 5 * stride, -1), -stride):
+            for at in range(lag, lag + columns):
+                distance += (analogues[start + at] - path[at]) ** 2
+        if distance < least:
+            nearest, least = start, distance
+    for at in range(len(path)):
+        path[at] = analogues[nearest + at]
+
+
+@_vectorised
+def _scale(noise: Noise, column: int, path: Array, at: int, distances: Array) -> float:
+    """The size of the noise at the known situation nearest to that of ``path[at]``."""
+    if not noise.weights[column, 0]:
+        return noise.scales[column, 0]
+    distances[:] = 0.0
+    for row in range(len(noise.lags)):
+        weight = noise.weights[column, row]
+        if weight:
+            _add_squares(distances, weight * path[at - noise.lags[row]], noise.points[column, row])
+    nearest, least = 0, np.inf
+    for index in range(len(distances)):
+        if distances[index] < least:
+            nearest, least = index, distances[index]
+    return noise.scales[column, nearest]
+
+
+@kernel()
+def simulate(
+    rule: Rule,
+    guard: Guard,
+    noise: Noise,
+    windows: Array,
+    corrections: Array,
+    teams: Indices,
+    shocks: Array,
+    outputs: Array,
+) -> None:
+    """Continue each window, in place, by the members in its row of ``teams``; ``outputs`` is (P, steps, d).
+
+    ``shocks`` has that shape too, or is empty for paths without noise.
+    """
+    _, steps, columns = outputs.shape
+    memory, work, distances = rule.taps.shape[2], _workspace(rule), np.empty(noise.scales.shape[1])
+    path = np.empty(memory + steps * columns)
+    for row in range(len(windows)):
+        for at in range(memory):
+            path[at] = windows[row, at]
+        for step in range(steps):
+            end, plausible = memory + step * columns, True
+            _advance(rule, teams[row], corrections[row], path, end, work)
+            for column in range(columns):
+                value, last = path[end + column], path[end + column - columns]
+                plausible &= guard.low[column] <= value <= guard.high[column]
+                plausible &= abs(value - last) <= guard.leap[column]
+            if not plausible and len(guard.analogues):
+                _rescue(guard.analogues, columns, path[end - memory : end + columns])
+            for column in range(columns):
+                shock = 0.0
+                if len(shocks):
+                    shock = shocks[row, step, column] * _scale(noise, column, path, end + column, distances)
+                outputs[row, step, column] = path[end + column] + shock
+                path[end + column] += noise.feedback[column] * shock
+        for at in range(memory):
+            windows[row, at] = path[steps * columns + at]
 
 
 @_vectorised
 def kalman_filter(
-    rule: Rule, drift: float, path: Array, covariance: Array, gradients: Array, gains: Array, surprises: Array
+    rule: Rule,
+    columns: int,
+    ratio: float,
+    path: Array,
+    covariance: Array,
+    gradients: Array,
+    gains: Array,
+    surprises: Array,
 ) -> None:
     """Extended Kalman filter whose state is the window, with variances in units of the observation noise.
 
     ``path`` holds the current estimate of the window and then new observations; it and ``covariance`` are
-    updated in place. ``drift`` is the variance of the rule's own error. The last three arguments start at
+    updated in place. ``ratio`` is the variance of the rule's own error. The last three arguments start at
     zero and receive a row for each step, with the innovation over its variance in ``surprises``.
     """
-    _, size, memory = rule.taps.shape
-    state, waves, cross = np.empty(size), np.empty(rule.phases.shape[1]), np.empty(memory)
+    memory, team, work = rule.taps.shape[2], np.arange(len(rule.taps) // columns), _workspace(rule)
+    cross = np.empty(memory)
     for step in range(len(surprises)):
         gradient, gain = gradients[step], gains[step]
-        expected = _predict(rule, path[step : step + memory], state, waves, gradient)
-        variance = drift
+        expected = _predict(rule, team, step % columns, columns, path[step : step + memory], work)
+        _differentiate(rule, len(team), columns, path[step : step + memory], work, gradient)
+        variance = ratio
         for row in range(memory):
             # Row 0 lands in the last place, which the variance then takes over.
             cross[row - 1] = _dot(covariance[row], gradient)

@@ -5,46 +5,42 @@ of them makes the washout exact: a forecast depends on nothing before its window
 """
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from rctheory.forecast.design import Design
-from rctheory.forecast.kernels import Indices
+from rctheory.forecast.rule import Indices
+from rctheory.forecast.windows import thinned, windows_before
 from rctheory.reservoirs import LinearReservoir
 from rctheory.validation import Array
 
 _SAMPLE_WINDOWS = 2000
 
 
-def reservoir_taps(design: Design, series: Array, rows: Indices) -> Array:
-    """The taps (size, memory), newest sample last, shaped to the windows that precede ``rows``.
+def reservoir_taps(design: Design, series: Array, rows: Indices, column: int = 0) -> Array:
+    """The taps (size, memory·d), newest value last, shaped to the windows that precede ``series[rows, column]``.
 
     >>> design = Design(family="delay", memory=3, size=2, fading=0, whitening=0)
-    >>> reservoir_taps(design, np.arange(9.0), np.arange(3, 9))
+    >>> reservoir_taps(design, np.arange(9.0)[:, None], np.arange(3, 9))
     array([[0., 0., 1.],
            [1., 0., 0.]])
     """
-    windows = sliding_window_view(series, design.memory)[thinned(rows, _SAMPLE_WINDOWS) - design.memory]
+    windows = windows_before(series, thinned(rows, _SAMPLE_WINDOWS), design.memory, column)
     windows = windows - windows.mean(axis=0)
-    fading = np.exp(-design.fading * np.arange(design.memory)[::-1] / design.memory)
+    each, size = np.eye(series.shape[1]), -(-design.size // series.shape[1])
+    fading = np.exp(-design.fading * np.arange(design.memory)[::-1] / design.memory).repeat(len(each))
     if design.family == "principal":
-        taps = _principal_axes(windows * fading)[1][: design.size] * fading
+        taps = principal_axes(windows * fading)[1][: design.size] * fading
     elif design.family == "delay":
-        lags = np.linspace(design.memory - 1, 0, design.size).round().astype(int)
-        taps = np.eye(design.memory)[lags] * fading
+        lags = np.linspace(design.memory - 1, 0, size).round().astype(int)
+        taps = np.kron(np.eye(design.memory)[lags], each) * fading
     else:
-        taps = _cascade(design.size, design.memory) * fading
+        taps = np.kron(_cascade(size, design.memory), each) * fading
     if design.whitening:
-        spreads, axes = _principal_axes(windows @ taps.T)
+        spreads, axes = principal_axes(windows @ taps.T)
         taps = (axes / spreads[:, None] ** design.whitening) @ taps
     return taps
 
 
-def thinned(rows: Indices, most: int) -> Indices:
-    """At most ``most`` of the rows, evenly spread."""
-    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int)]
-
-
-def _principal_axes(points: Array) -> tuple[Array, Array]:
+def principal_axes(points: Array) -> tuple[Array, Array]:
     """The spreads along the principal axes, relative to the largest and kept from zero, and the axes."""
     _, spreads, axes = np.linalg.svd(np.linalg.qr(points, mode="r"))
     return np.maximum(spreads / (spreads[0] or 1), 1e-8), axes

@@ -1,4 +1,4 @@
-"""The forecaster's readout: random Fourier features, fitted separately on patches of the attractor.
+"""A readout for the forecaster: random Fourier features, fitted separately on patches of the attractor.
 
 A smooth function needs far fewer features on a small patch than on the whole attractor, and the cost of least
 squares grows with the square of that number. Thirty readouts of 500 features reach rounding error on Lorenz.
@@ -7,13 +7,13 @@ squares grows with the square of that number. Thirty readouts of 500 features re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy.cluster import vq
 
 from rctheory.forecast.design import Design
-from rctheory.forecast.dynamics import single_rule
-from rctheory.forecast.kernels import Indices, Rule, sine_in_place
+from rctheory.forecast.kernels import sine_in_place
 from rctheory.forecast.memory import reservoir_taps
+from rctheory.forecast.rule import Indices, Rule, single_rule
+from rctheory.forecast.windows import windows_before
 from rctheory.numerics.ridge import RidgeProblem, row_blocks
 from rctheory.validation import Array
 
@@ -30,22 +30,20 @@ def layout(design: Design, samples: int) -> tuple[int, int, int]:
     return patches, min(samples, max(round(_OVERLAP * samples / patches), 2 * (waves + design.size))), waves
 
 
-def fit_rules(
-    design: Design, series: Array, rows: Indices, dampings: Sequence[float], seed: int
+def fit_patches(
+    design: Design, series: Array, rows: Indices, column: int, dampings: Sequence[float], seed: int
 ) -> list[Rule]:
-    """Learn ``series[rows]`` from the samples before, once for each of ``dampings``.
+    """Learn ``series[rows, column]`` from the samples before, once for each of ``dampings``.
 
     Least squares fixes the readout on the attractor but says nothing of its slope across it, and a steep
     slope makes the closed loop unstable. So each patch also pays for its response to noise in the window,
     as if that noise were ``damping`` times the patch's own residual.
     """
     rng = np.random.default_rng(seed)
-    rows = rows[rows >= design.memory]
-    taps = reservoir_taps(design, series, rows)
-    windows = sliding_window_view(series, design.memory)
-    blocks = row_blocks(len(rows), design.memory)
-    states = np.concatenate([windows[rows[block] - design.memory] @ taps.T for block in blocks])
-    changes = series[rows] - series[rows - 1]
+    taps = reservoir_taps(design, series, rows, column)
+    blocks = row_blocks(len(rows), taps.shape[1])
+    states = np.concatenate([windows_before(series, rows[b], design.memory, column) @ taps.T for b in blocks])
+    changes = series[rows, column] - series[rows - 1, column]
     patches, patch_rows, waves = layout(design, len(rows))
     basis = _Basis(taps, waves, design.bandwidth, rng)
     centres = _centres(states, patches, rng)

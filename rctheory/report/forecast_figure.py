@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,41 +18,84 @@ if TYPE_CHECKING:
     from rctheory.forecast.forecaster import Forecaster
 
 
-def forecast_png(title: str, series: ObservedSeries, rows: Array, model: Forecaster) -> bytes:
-    """The end of the series and its forecast, beside each method's held-out error.
+_MOST_ROWS = 6
+_TRUTH = "0.15"
+_METHOD_COLOURS = dict(zip(("reservoir", "autoregression", "persistence", "mean"), COLOURS, strict=False))
 
-    The columns of ``rows`` are the forecast and the two edges of its band.
+
+def forecast_png(
+    title: str,
+    series: ObservedSeries,
+    outlook: Array,
+    level: float,
+    model: Forecaster,
+    order: Sequence[int] | None,
+) -> bytes:
+    """For each of the first columns: its forecast, a held-out forecast beside the truth, and each method's error.
+
+    ``outlook`` holds the expected values and the two edges of their interval, as (3, steps, d). ``order`` gives
+    the model's number for each column of the series, if that differs.
     """
-    steps, recent = np.arange(1, len(rows) + 1), series.values[-max(2 * len(rows), 100) :]
-    unit, divided = axis_unit(np.r_[recent, rows[:, 0]])
-    values, lower, upper = rows.T / unit
-    coverage = f"{model.describe()['band_coverage']:.0%}"
-    with titled_figure(title, 10, 3.4) as figure:
-        left, right = figure.subplots(1, 2, width_ratios=(2.4, 1))
-        left.plot(np.arange(1 - len(recent), 1), recent / unit, color=COLOURS[0], lw=1, label="observed")
-        left.plot(steps, values, ".-" if len(rows) < 30 else "-", color=COLOURS[1], lw=1, label=model.method_)
-        left.fill_between(steps, lower, upper, color=COLOURS[1], alpha=0.2, lw=0, label=f"{coverage} band")
-        if len(rows) == 1:
-            left.vlines(steps, lower, upper, color=COLOURS[1], alpha=0.2, lw=5)
-        if model.valid_horizon_ < len(rows) and not model.skill_[model.method_].horizon_is_lower_bound:
-            left.axvline(model.valid_horizon_, color="0.5", lw=0.8, ls=":", label="usual valid horizon")
-        left.set(xlabel="steps ahead", ylabel=f"value{divided}")
-        left.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=4, frameon=False)
-        _label_times(left, series)
-        for (method, skill), colour in zip(model.skill_.items(), COLOURS[2:], strict=False):
-            band = skill.band[: max(len(rows), 10)] / unit
-            right.plot(
-                1 + np.arange(len(band)),
-                band,
-                color=COLOURS[1] if method == model.method_ else colour,
-                label=method,
+    steps, count = outlook.shape[1], min(outlook.shape[2], _MOST_ROWS)
+    values, widths = (
+        series.values.reshape(len(series.values), -1),
+        (2, 1.6, 1) if model.example_ else (2.4, 1),
+    )
+    with titled_figure(title, 13, 1 + 2.6 * count) as figure:
+        panels = figure.subplots(count, len(widths), width_ratios=widths, squeeze=False)
+        for column, (ahead, *held_out, errors) in enumerate(panels):
+            recent, own = values[-max(2 * steps, 100) :, column], order[column] if order else column
+            unit, divided = axis_unit(np.nan_to_num(np.r_[recent, outlook[0, :, column]]))
+            _draw_outlook(
+                ahead, recent / unit, outlook[..., column] / unit, model.method_, f"{level * 100:g}% interval"
             )
-        right.set(
-            title=f"{coverage} of held-out errors are below", xlabel="steps ahead", ylabel=f"error{divided}"
+            ahead.set_ylabel(
+                f"{series.names[column][:30] if count > 1 else 'value'}{divided}", parse_math=False
+            )
+            _label_times(ahead, series)
+            for axes in held_out:
+                _draw_example(axes, model, own, max(steps, 2 * model.valid_horizon_, 20), unit)
+            _draw_errors(errors, model, own, max(steps, 10), unit)
+        titles = "Forecast", "A held-out forecast, with its 90% interval", "90% of held-out errors are below"
+        for axes, words in zip(panels[0], titles[:: 1 if model.example_ else 2], strict=True):
+            axes.set_title(words)
+        entries = {
+            line.get_label(): line for axes in panels[0] for line in axes.get_legend_handles_labels()[0]
+        }
+        figure.legend(
+            entries.values(), entries, loc="outside lower center", ncols=len(entries), frameon=False
         )
-        right.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-        right.legend(framealpha=0.75, edgecolor="none")
         return saved(figure, "png")
+
+
+def _draw_outlook(axes: Axes, past: Array, outlook: Array, method: str, label: str | None) -> None:
+    (expected, lower, upper), colour = outlook, _METHOD_COLOURS[method]
+    steps = np.arange(1, len(expected) + 1)
+    axes.plot(np.arange(1 - len(past), 1), past, color=_TRUTH, lw=0.9, label="observed")
+    axes.plot(steps, expected, ".-" if len(steps) < 30 else "-", color=colour, lw=1.3, label=method)
+    axes.fill_between(steps, lower, upper, color=colour, alpha=0.2, lw=0, label=label)
+    if len(steps) == 1:
+        axes.vlines(steps, lower, upper, color=colour, alpha=0.2, lw=5)
+    axes.set_xlabel("steps ahead")
+
+
+def _draw_example(axes: Axes, model: Forecaster, column: int, most: int, unit: float) -> None:
+    if example := model.example_:
+        truth, baseline = example.truth[:most, column] / unit, model.describe()["best_baseline"]
+        steps, past = np.arange(1, len(truth) + 1), example.past[-max(len(truth) // 3, 5) :, column] / unit
+        if baseline != model.method_:
+            axes.plot(steps, example.baseline[:most, column] / unit, color=_METHOD_COLOURS[baseline], lw=0.9)
+        _draw_outlook(axes, past, example.outlook[:, :most, column] / unit, model.method_, None)
+        axes.plot(np.r_[0, steps], np.r_[past[-1], truth], "--", color=_TRUTH, lw=0.9, label="held out")
+
+
+def _draw_errors(axes: Axes, model: Forecaster, column: int, most: int, unit: float) -> None:
+    for method, skill in model.skill_.items():
+        band = skill.band.reshape(len(skill.band), -1)[:most, column] / unit
+        axes.plot(1 + np.arange(len(band)), band, color=_METHOD_COLOURS[method], lw=1.3, label=method)
+    axes.set_xlabel("steps ahead")
+    axes.set_ylim(bottom=0)
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
 
 
 def _label_times(axes: Axes, series: ObservedSeries) -> None:

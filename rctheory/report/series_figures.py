@@ -5,7 +5,6 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import matplotlib as mpl
 import numpy as np
@@ -13,9 +12,6 @@ from matplotlib.figure import Figure
 
 from rctheory.report.figures import SETTINGS
 from rctheory.validation import Array
-
-if TYPE_CHECKING:
-    pass
 
 _LONGEST_TITLE, _POINTS_IN_PATH = 70, 20_000
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
-from series_commands import HENON, MONTHS, QUICK, WAVE, columns, run, save_examples
+from series_commands import HENON, MONTHS, QUICK, WAVE, columns, run, save, save_examples
 
 import rctheory as rc
 
@@ -54,11 +54,49 @@ def test_csv_and_json_agree_continue_the_dates_and_come_with_a_plot(model):
     assert Image.open("results/forecast.png").format == "PNG"
 
 
-def test_the_band_is_empty_where_it_was_not_measured(model):
-    result = run(f"forecast wave.csv --steps 200 {model}")
-    assert columns(result.stdout)["upper"][-1] == ""
-    assert "the band ends there" in result.stderr
-    assert json.loads(run(f"forecast wave.csv --steps 200 {model} --json").stdout)["upper"][-1] is None
+def test_the_command_reports_the_expected_value_and_the_interval_at_the_level_asked_for():
+    np.save("noise.npy", noise := np.random.default_rng(0).normal(size=60))
+    line = "forecast noise.npy --effort quick --steps 200 --level 0.5 --json --save-model noise.npz"
+    data, model = json.loads(run(line).stdout), rc.Forecaster.load("noise.npz")
+    assert data["forecast"] == model.predict(200, noise).tolist()
+    assert [data["lower"], data["upper"]] == np.array(model.interval(200, noise, data["level"])).tolist()
+
+
+def test_several_columns_with_a_gap_are_forecast_and_matched_by_name():
+    other = np.arange(132) / 4
+    save("two.csv", [f"{'' if t == 50 else WAVE[t]},{other[t]}" for t in range(120)], "month,=a,$b")
+    line = "forecast two.csv --gaps keep --effort quick --steps 3"
+    assert run(f"{line} --column all --out next.csv --save-model two.npz").exit_code == 0
+    table = columns(Path("next.csv").read_text())
+    assert list(table) == [
+        "step",
+        "time",
+        "forecast_1",
+        "lower_1",
+        "upper_1",
+        "forecast_2",
+        "lower_2",
+        "upper_2",
+    ]
+    np.testing.assert_allclose(np.array(table["forecast_2"], float), other[120:123], atol=1e-6)
+    data = json.loads(run(f"{line} --column 3 --column 2 --model two.npz --json").stdout)
+    assert data["columns"] == ["$b", "=a"]
+    np.testing.assert_allclose(data["forecast"], np.c_[other, WAVE][120:123], atol=1e-6)
+    assert "fitted to 2 columns" in run(f"{line} --column 2 --model two.npz").stderr
+
+
+def test_interpolated_values_are_not_learned():
+    data = json.loads(run(f"forecast gap.csv {QUICK} --gaps interpolate --json").stdout)
+    assert data["model"]["samples"] == 119
+    np.testing.assert_allclose(data["forecast"], WAVE[120:123], atol=1e-6)
+
+
+@pytest.mark.parametrize("option", ["--out", "--save-model"])
+def test_a_users_file_is_replaced_only_by_force(model, option):
+    Path("mine.json").write_text("[1]")
+    assert run(f"forecast wave.csv --steps 1 {model} {option} mine.json").exit_code == 2
+    assert Path("mine.json").read_text() == "[1]"
+    assert run(f"forecast wave.csv --steps 1 {model} {option} mine.json --force").exit_code == 0
 
 
 @pytest.mark.parametrize("options", ["--gaps last", "--gaps longest --missing -99.99 --missing 0"])

@@ -22,4 +22,4 @@ def noisy_henon(henon):
 
 @pytest.fixture(scope="session")
 def noisy_model(noisy_henon):
-    return Forecaster("quick").fit(noisy_henon[:1000])
+    return Forecaster("quick").fit(noisy_henon[:600])
