@@ -17,7 +17,7 @@ PATHS, PILOT_PATHS = 20, 8
 QUANTILES = (0.5, *(0.5 + side * level / 2 for level in LEVELS for side in (-1, 1)))
 _STARTS = 20, 400
 _CAUTIONS = np.array([0.06, 0.1, 0.2, 0.4, 1.0, 3.0])
-_FEEDBACKS = np.array([1, 0.7, 1.4, 0.5, 2, 0.35, 3, 0.25, 4.5, 0.15, 7, 0.08, 0.03])
+_FEEDBACKS = np.array([1, 0.7, 1.4, 0.5, 0.35, 0.25, 0.15, 0.08, 0.03])
 # The median of Student's ratio for so many paths.
 _MEDIAN_RATIO = 0.75
 _LOOKUP_WORK = 5e-7

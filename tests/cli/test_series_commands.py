@@ -89,7 +89,7 @@ def test_bad_input_gets_one_line_before_any_fit_and_changes_nothing(no_fit, line
     ("command", "fault", "status"),
     [
         ("embed", OSError(errno.ENOSPC, "No space left on device"), 2),
-        ("forecast --steps 3 {}", KeyboardInterrupt, 130),
+        ("forecast --steps 3 --force {}", KeyboardInterrupt, 130),
     ],
 )
 def test_a_fault_while_writing_leaves_earlier_output_intact(command, fault, status, model, monkeypatch):
