@@ -55,8 +55,10 @@ def _plan(A: Any, limits: Sequence[float]) -> tuple[int, float]:
         return 0, 1.0
     slope, needed = np.log(growths[most // 2 :]).mean(), [min(most, int(_CHEAP_WORK / work))]
     for limit in np.log(limits):
-        decides = (logs + 0.7 < powers * limit) | (powers * (slope - limit) > math.log(4 * size))
-        needed += powers[decides][:1].tolist()
+        needed += powers[logs + 0.7 < powers * limit][:1].tolist()
+        if most * (slope - limit) > math.log(size):
+            # The eigenvalues at the rim can all but cancel in a trace, so it is given a wide margin.
+            needed.append(min(most, math.ceil(math.log(1000 * size) / (slope - limit))))
     return max(needed), math.exp(slope)
 
 
