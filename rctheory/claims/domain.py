@@ -33,8 +33,6 @@ class Domain:
     names: tuple[str, ...] = systems.NAMES
     generated: float = 0.5
     """The share of generated systems. The rest are from the catalogue, with drawn parameters."""
-    mild: bool = False
-    """Whether the generated ones have only low frequencies."""
     families: tuple[str, ...] = ("random", "haar", "diagonal", "cycle")
     order: int = 0
     shares: tuple[float, float] = (0.3, 0.8)
@@ -95,7 +93,7 @@ class Domain:
     def _system(self, rng: np.random.Generator) -> System:
         dimension = _pick(rng, self.dimensions)
         if rng.uniform() >= 1 - self.generated:
-            return systems.random(dimension, rng=rng, mild=self.mild)
+            return systems.random(dimension, rng=rng)
         name = _pick(rng, [name for name in self.names if systems.get(name).dimension == dimension])
         name = f"locked-{rng.integers(2, 8)}" if name == "locked-3" else name
         mu = rng.integers(46, 58) / 64

@@ -11,12 +11,12 @@ from rctheory.theory.hypotheses import check_hypotheses
 from rctheory.theory.synchronization import Synchronization
 from rctheory.verdict import Verdict
 
-MOST_CELLS = {1: 20_000, 2: 60_000, 3: 40_000}
-_MOST_BYTES = 5e8
+MOST_CELLS = {1: 20_000, 2: 60_000, 3: 120_000}
+_MOST_BYTES = 1e9
 _TRIALS = {
-    1: {"quick": 32, "default": 746, "thorough": 8000},
+    1: {"quick": 32, "default": 745, "thorough": 8000},
     2: {"quick": 8, "default": 300, "thorough": 2000},
-    3: {"quick": 0, "default": 4, "thorough": 30},
+    3: {"quick": 0, "default": 5, "thorough": 30},
 }
 CONCLUSIONS = {"3.1": ("immersion",), "4.1": ("immersion", "injectivity")}
 _SPACES = {1: "circle", 2: "surface", 3: "three-torus"}
@@ -48,13 +48,20 @@ def proved_trials(domain: Domain) -> dict[str, Any]:
     """The fields of a claim that fix how many trials each dimension gets."""
     mix = ", ".join(f"{counts['default']} on a {_SPACES[q]}" for q, counts in _TRIALS.items())
     cells = " / ".join(f"{count:,}" for count in MOST_CELLS.values())
-    # In three dimensions, badly conditioned reservoirs need too many cells.
+    # In three dimensions, generated systems and badly conditioned reservoirs need too many cells.
     families = tuple(family for family in domain.families if family != "diagonal")
-    solid = replace(domain, dimensions=(3,), mild=True, families=families, shares=(0.6, 0.95), degrees=(2,))
+    solid = replace(
+        domain,
+        dimensions=(3,),
+        generated=0,
+        families=families,
+        shares=(0.6, 0.95),
+        degrees=(2,),
+    )
     draws = {1: replace(domain, dimensions=(1,)), 2: replace(domain, dimensions=(2,)), 3: solid}
     ranges = {
         "dimension": f"at the default effort, {mix}; the bound is on the average over this mix",
-        "three-torus": "generated systems have low frequencies; degree 2, no diagonal reservoirs, and radii from 0.6 "
+        "three-torus": "catalogue systems only; degree 2, no diagonal reservoirs, and radii from 0.6 "
         "of the limit",
         "undecided": f"when a proof needs more than {cells} cells in 1 / 2 / 3 dimensions, or {_MOST_BYTES / 1e9} GB",
     }
