@@ -57,8 +57,8 @@ class _Steered(np.random.Generator):
     def integers(
         self, low: Any, high: Any = None, size: Any = None, dtype: Any = np.int64, endpoint: bool = False
     ) -> Any:
-        drawn = super().integers(low, high, size, dtype, endpoint)
-        if not np.isscalar(drawn):
+        drawn: Any = super().integers(low, high, size, dtype, endpoint)
+        if size is not None or np.ndim(drawn):
             return drawn
         start, stop = (0, int(low)) if high is None else (int(low), int(high))
         # A wide range is a seed, and two equal seeds would be a coincidence that no real run meets.
@@ -153,9 +153,9 @@ def recipes(draw: st.DrawFn, dimensions: Sequence[int] = (1, 2, 3)) -> Recipe:
             pairs = draw(st.integers(1, 3 if dimension == 1 else 2))
         locked = _locked(axis, period, pairs)
         drifts = twist == 1 and draw(st.integers(0, 7)) == 7
-        angles.append(draw(st.builds(Drifting, _sixteenths(1, 48)) if drifts else locked))
+        angles.append(Drifting(draw(_sixteenths(1, 48))) if drifts else draw(locked))
     axes = st.integers(0, dimension - 1)
-    moves = st.builds(Shift, axes, _sixteenths(0, 100), st.booleans())
+    moves: st.SearchStrategy[Any] = st.builds(Shift, axes, _sixteenths(0, 100), st.booleans())
     if dimension > 1:
         moves |= st.builds(
             lambda order, *rest: Shear(order[0], order[1], *rest),

@@ -51,7 +51,7 @@ def run_batches(
         finished = on_cores(_perform, remaining, workers.jobs, count - checkpoint.done)
     else:
         finished = on_cluster(_perform, remaining, workers.scheduler)
-    look = {"unit": "batch", "mininterval": 0.2 if sys.stderr.isatty() else 15}
+    look: dict[str, Any] = {"unit": "batch", "mininterval": 0.2 if sys.stderr.isatty() else 15}
     saved = time.monotonic()
     with (
         closing(finished),

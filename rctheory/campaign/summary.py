@@ -67,7 +67,7 @@ def _trouble(claim: Mapping[str, Any]) -> str:
 def overview(claims: Sequence[Mapping[str, Any]]) -> Figure:
     """Each claim's probability of failure: its interval if a trial failed, and otherwise its bound."""
     floor = min(claim["interval"][0] or claim["failure_bound"] for claim in claims) / 10
-    kinds: dict[tuple[str, int], list[tuple[int, float | None, float, float]]] = {}
+    kinds: dict[tuple[str, int], list[tuple[Any, ...]]] = {}
     for row, claim in enumerate(claims):
         if claim["failures"]:
             share = claim["failures"] / claim["trials"]

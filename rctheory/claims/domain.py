@@ -87,8 +87,11 @@ class Domain:
             "radius": f"ρ(A) from {self.shares[0]} to {self.shares[1]}{limit}",
             "observation": f"random, of degree {' or '.join(map(str, self.degrees))}",
         }
-        unused = {("takens",): ("laws", "radius"), ("haar",): ("laws",)}.get(self.families, ())
-        return {name: words for name, words in ranges.items() if name not in unused}
+        unused: dict[tuple[str, ...], tuple[str, ...]] = {
+            ("takens",): ("laws", "radius"),
+            ("haar",): ("laws",),
+        }
+        return {name: words for name, words in ranges.items() if name not in unused.get(self.families, ())}
 
     def _system(self, rng: np.random.Generator) -> System:
         dimension = _pick(rng, self.dimensions)
@@ -128,7 +131,7 @@ def _span(family: str, size: int, period: int) -> int:
 
 
 def _pick(rng: np.random.Generator, options: Sequence[T]) -> T:
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 def _seed(rng: np.random.Generator) -> int:

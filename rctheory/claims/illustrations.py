@@ -1,7 +1,8 @@
 """A small fixed picture for each statement, which shows what it says. None of them is evidence."""
 
+from typing import Any
+
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from rctheory import systems
@@ -17,8 +18,12 @@ _TWICE_AROUND = TrigObservation([[2], [1]], [1, 0.8], [0, 0])
 _SHEAR = np.array([[1.0, 1.0], [0.0, 1.0]])
 
 
-def _curve(label: str, x: ArrayLike, y: ArrayLike, style: Style = "line", colour: int | None = None) -> Curve:
+def _curve(label: str, x: Any, y: Any, style: Style = "line", colour: int | None = None) -> Curve:
     return Curve(label, np.round(x, 3), np.round(y, 3), style, colour)
+
+
+def _path(label: str, points: Any, style: Style = "line", colour: int | None = None) -> Curve:
+    return _curve(label, points[:, 0], points[:, 1], style, colour)
 
 
 def _on_circle(reservoir: Reservoir, observation: TrigObservation = _WAVE) -> Synchronization:
@@ -45,9 +50,9 @@ def driven_onto_the_series() -> Figure:
     f = _on_circle(_pair())
     states = f.reservoir.drive(f.observation(f.system.trajectory([0.0], 45)), initial=[7, 6])
     curves = [
-        _curve("the series, all round the circle", *f(_ANGLES).T),
-        _curve("the first steps", *states[:8].T, "dashed", 1),
-        _curve("driven states", *states.T, "points", 1),
+        _path("the series, all round the circle", f(_ANGLES)),
+        _path("the first steps", states[:8], "dashed", 1),
+        _path("driven states", states, "points", 1),
     ]
     caption = "From a distant start, the driven states land on the curve that the series draws."
     return Figure("cor-2.2", caption, [Panel("Two nodes, driven by a rotation", "x₁", "x₂", curves)])
@@ -80,11 +85,11 @@ def losing_smoothness() -> Figure:
 
 
 def nearby_observations() -> Figure:
-    rng, curves = np.random.default_rng(0), [_curve("ω", *_on_circle(_pair())(_ANGLES).T)]
+    rng, curves = np.random.default_rng(0), [_path("ω", _on_circle(_pair())(_ANGLES))]
     for k in range(5):
         nudged = TrigObservation([[1], [2], [3]], rng.normal([1, 0.35, 0], 0.08), [0, 1, rng.uniform(0, 6)])
         image = _on_circle(_pair(), nudged)(_ANGLES[::2])
-        curves.append(_curve("" if k else "ω, slightly changed", *image.T, "thin", 1))
+        curves.append(_path("" if k else "ω, slightly changed", image, "thin", 1))
     caption = "A small change of the observation moves the image a little, so an embedding stays one."
     return Figure("prop-2.3-iii", caption, [Panel("Six images of the circle", "x₁", "x₂", curves)])
 
@@ -127,7 +132,7 @@ def from_signal_to_shape() -> Figure:
     points, states = f.along(150, discard=50, rng=0)
     hidden = _curve("points", np.cos(points[:, 0]), np.sin(points[:, 0]), "points")
     signal = _curve("ω", np.arange(40), f.observation(points[:40]), "marked")
-    image = _curve("states", *principal_components(states, 2).T, "points")
+    image = _path("states", principal_components(states, 2), "points")
     panels = [
         Panel("A hidden system on a circle", "cos θ", "sin θ", [hidden], equal=True),
         Panel("One observed number a step", "step", "ω", [signal]),
@@ -142,7 +147,7 @@ def delays() -> Figure:
     f = _on_circle(LinearReservoir.takens(2))
     signal = f.observation(f.system.trajectory([0.0], 40))
     curves = [
-        _curve("f of the shift", *f(_ANGLES).T),
+        _path("f of the shift", f(_ANGLES)),
         _curve("pairs from the signal", signal[1:], signal[:-1], "marks"),
     ]
     panel = Panel("A shift of two nodes", "this observation", "the one before", curves)
@@ -154,9 +159,9 @@ def change_of_basis() -> Figure:
     other = LinearReservoir(_SHEAR @ A @ np.linalg.inv(_SHEAR), _SHEAR @ C)
     image = _on_circle(_pair())(_ANGLES)
     curves = [
-        _curve("f of (A, C)", *image.T),
-        _curve("f of (PAP⁻¹, PC)", *_on_circle(other)(_ANGLES).T),
-        _curve("P f", *(image[::8] @ _SHEAR.T).T, "marks"),
+        _path("f of (A, C)", image),
+        _path("f of (PAP⁻¹, PC)", _on_circle(other)(_ANGLES)),
+        _path("P f", image[::8] @ _SHEAR.T, "marks"),
     ]
     caption = "A new basis only shears or stretches the image, which makes and removes no crossing."
     return Figure("similarity", caption, [Panel("P is a shear", "x₁", "x₂", curves)])

@@ -86,7 +86,8 @@ def replay(
             raise ValueError(f"kind must be one of {[name for name in found.kinds() if name]}, not {kind!r}")
         case, verdict, _ = found.trial(number, None if kind is None else found.kinds()[kind])
     fields = {field.name: getattr(verdict, field.name) for field in dataclasses.fields(Verdict)}
-    return Verdict(**fields | {"witness": {"case": case, **(verdict.witness or {})}})
+    fields["witness"] = {"case": case, **(verdict.witness or {})}
+    return Verdict(**fields)
 
 
 def _registry() -> Any:
