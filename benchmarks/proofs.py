@@ -35,7 +35,7 @@ def _row(name: str, count: int, rng: np.random.Generator) -> str:
         # No time limit, so that the outcomes do not depend on the load of the machine.
         proof = rc.prove_embedding(f, time_limit=None, memory_limit=4e9 if f.system.dimension == 3 else 1e9)
         times.append(time.process_time() - start)
-        decided += proof.basis == "proved"
+        decided += proof.outcome != "undecided" and proof.basis == "proved"
         if proof.outcome == "holds" and proof.certificate:
             start = time.process_time()
             rc.recheck(proof.certificate)

@@ -20,7 +20,7 @@ from rctheory.proof.tape import compile_tapes
 from rctheory.proof.tree import Indices, Tree, child_counts
 from rctheory.validation import Array, whole_number
 
-_PAIRS_AT_ONCE, _ROWS = 2**11, 2**13
+_PAIRS_AT_ONCE, _CELLS_AT_ONCE, _ROWS = 2**11, 2**12, 2**13
 
 
 @dataclass(frozen=True)
@@ -157,12 +157,12 @@ class Cover:
             self.models, self._shapes, self._ranges = (
                 _grown(old, start, 2 * len(self)) for old in (self.models, self._shapes, self._ranges)
             )
-        for first in range(start, len(self), _ROWS):
-            part = first + np.flatnonzero(~self.tree.dropped[first : first + _ROWS])
+        for first in range(start, len(self), _CELLS_AT_ONCE):
+            part = first + np.flatnonzero(~self.tree.dropped[first : first + _CELLS_AT_ONCE])
             models = self.models[part] = self.source.models(self.tree.boxes[part], self.budget)
             with np.errstate(all="ignore"):
                 self._shapes[part], self._ranges[part] = self._shapes_of(models), self._ranges_of(models)
-            self._modelled = min(first + _ROWS, len(self))
+            self._modelled = min(first + _CELLS_AT_ONCE, len(self))
 
     def _narrow(self, ranges: Array) -> None:
         """Narrow the range of each cell to the hull of its children's, where its own model says less."""

@@ -24,7 +24,7 @@ _BITS = 384
 # Residuals relative to the size of f: of an exact defect, and of one that the rounding of the inputs may hide.
 _EXACT, _ROUNDED = 1e-36, 1e-11
 # The second kind must also be this small beside the spread of f, in every direction of the state.
-_OF_SPREAD, _LARGEST_SPREAD_SIZE = 1e-6, 100
+_OF_SPREAD, _LARGEST_SPREAD_SIZE = 1e-6, 40
 _FARTHEST_MOVE, _DEEPEST = 1e-4, 50_000
 _TANGENT, _NUDGE = 2.0**-140, 2.0**-60
 Point = list[Any]
@@ -66,7 +66,7 @@ class _Residual:
 
     def __init__(self, f: Synchronization, defect: Defect, size: float, tol: float, budget: Budget) -> None:
         self._f, self._defect, self._size, self._budget = f, defect, size, budget
-        reservoir, self._depth = f.reservoir, _depth(f, tol)
+        reservoir, self._depth = f.reservoir, _depth(f, tol, budget)
         weights = np.hstack([reservoir.dense_A, reservoir.input_matrix])
         self._weights, self._leak = (
             arb_mat(weights.tolist()),
@@ -130,7 +130,7 @@ class _Residual:
         return np.array(state, dtype=object)
 
 
-def _depth(f: Synchronization, tol: float) -> int:
+def _depth(f: Synchronization, tol: float, budget: Budget) -> int:
     """About how many delays leave less than ``tol`` of Df out."""
     rate, reservoir = f.system.growth.rate, f.reservoir
     if reservoir.activation == "tanh":
@@ -138,6 +138,7 @@ def _depth(f: Synchronization, tol: float) -> int:
         return min(_DEEPEST, math.ceil(math.log(tol) / math.log(f.contraction.rate * rate)))
     vectors = reservoir.input_matrix / (abs(reservoir.input_matrix).max() or 1.0)
     for depth in range(1, _DEEPEST):
+        budget.check_time()
         vectors = reservoir.A @ vectors * rate
         if depth >= reservoir.size and abs(vectors).max() < tol:
             break

@@ -72,12 +72,14 @@ def test_a_cell_that_reaches_a_singularity_has_no_finite_model(expression):
 
 
 def test_compiled_functions_are_as_accurate_as_the_models_assume():
-    compiled = numba.njit(lambda a: (math.sin(a), math.cos(a), math.atan(a), np.log(a), math.exp(-a % 700)))
+    compiled = numba.njit(
+        lambda a: (math.sin(a), math.cos(a), math.atan(a), np.log(a), math.exp(-a % 700), math.tanh(a))
+    )
     rng = np.random.default_rng(0)
     for a in np.concatenate(
         [10 ** rng.uniform(-20, 20, 200), np.pi / 2 * rng.integers(1, 10**9, 100)]
     ).tolist():
-        exact = mp.sin(a), mp.cos(a), mp.atan(a), mp.log(a), mp.exp(-a % 700)
+        exact = mp.sin(a), mp.cos(a), mp.atan(a), mp.log(a), mp.exp(-a % 700), mp.tanh(a)
         assert all(abs(x - y) <= 2.0**-49 * abs(y) for x, y in zip(compiled(a), exact, strict=True))
 
 

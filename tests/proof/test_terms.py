@@ -191,6 +191,14 @@ def test_the_errors_of_each_step_of_a_network(bias, nudge, row, least, factor):
     assert shares(f, source, box(0.5, half=2.0**-20), 90)[0, row] > least
 
 
+def test_a_network_is_steeper_at_the_edge_of_a_cell_than_at_its_centre():
+    f = rc.Synchronization(REPELLER, wave(REPELLER, np.pi / 2), rc.TanhReservoir([[0.6]], [1], bias=0.4))
+    source, cell = network(f, 0.6001), box(0.5, half=0.02)
+    source._tanh = nudged(source._tanh, source.basis, 0, 1e-4)
+    model, image = source.models(cell, UNLIMITED)[0], image_of(f, source, cell, 90)
+    assert max(assert_encloses(source.basis, model, image, [t])[0, 0] for t in (-1, 1)) > 0.7
+
+
 def test_a_network_whose_polynomial_saturates_where_the_true_state_does_not():
     """The Jacobian at the polynomial is nearly 0, so only the doubt about the slope carries the error."""
     f = rc.Synchronization(REPELLER, wave(REPELLER, 0, 1e-3), rc.TanhReservoir([[0.7]], [1]))
