@@ -149,6 +149,6 @@ def _well_formed(defect: Defect, part: str, f: Synchronization) -> bool:
     shapes = boxes.poles.shape, boxes.centres.shape, boxes.halves.shape, direction
     return (
         shapes == ((count,), (count, q), (count, q), (q,) if count == 1 else ())
-        and bool(np.isin(boxes.poles, charts(f.system.manifold).poles).all())
+        and bool(np.isin(boxes.poles, charts(f.system.require_inverse("a defect")).poles).all())
         and bool((boxes.halves > 0).all() and (abs(boxes.centres) + boxes.halves < _FARTHEST).all())
     )

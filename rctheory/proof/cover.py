@@ -131,7 +131,8 @@ class Cover:
             if not hasattr(self._local, "scratch"):
                 self._local.scratch = pairs.scratch(cells, basis.dimension), pairs.scratch(cells, 1)
             near, far = self._local.scratch
-            stack, least, left_open = start, np.inf, []
+            stack, least = start, np.inf
+            left_open: list[Array] = []
             rows = np.empty((_ROWS, 6 + basis.dimension))
             while not left_open or len(stack):
                 top = len(stack)

@@ -14,7 +14,7 @@ import numpy as np
 from rctheory.numerics.ball import Ball
 from rctheory.numerics.powers import lengths
 from rctheory.numerics.soundness import EPS, FLOOR, ROUNDING, SLACK
-from rctheory.proof import atlas, taylor
+from rctheory.proof import taylor
 from rctheory.proof.atlas import Boxes
 from rctheory.proof.budget import Budget
 from rctheory.proof.filters import most_coordinates
@@ -49,13 +49,13 @@ class EnclosedNetwork:
         self, f: Synchronization, contraction: Contraction, budget: Budget, whitening: Array | None = None
     ) -> None:
         self.method, reservoir, kappa = contraction, f.reservoir, contraction.rate
-        self.charts = atlas.charts(f.system.manifold)
         # Where the drive varies by more than 1, polynomials no longer follow tanh.
         widest = 1 / (abs(reservoir.input_matrix).max() + FLOOR)
         self._past = past = Past(
             f, np.ones(reservoir.inputs), envelope_rate(f.system, kappa), budget, shadowed=True, widest=widest
         )
         self.basis, self._leak = past.basis, np.full(reservoir.size, reservoir.leak)[:, None]
+        self.charts = past.charts
         self._tanh = Tape(self.basis, 1, lambda x: [x.tape.expand(taylor.TANH, x)])
         self._weights = np.hstack([reservoir.dense_A, reservoir.input_matrix])
         self._bias, self._sensitivities = (
@@ -104,7 +104,8 @@ class EnclosedNetwork:
         """
         size, first, rows = len(self._leak), self.basis.terms, self.basis.rows
         errors, leak, sensitivity = self._unknown(delays.speeds[:, order]), self._leak, self._sensitivities
-        states, steps = np.zeros((rows, size, 0)), []
+        states: Array = np.zeros((rows, size, 0))
+        steps = []
         for j in reversed(range(len(delays.terms))):
             budget.check_time()
             live = np.count_nonzero(delays.stops > j)
@@ -169,7 +170,7 @@ class EnclosedNetwork:
     def _dual_lengths(self, rows: Array) -> Array:
         """For each row a, a number c with |a·e| ≤ c‖Re‖ for every e."""
         R = self.method.factor
-        solved = np.linalg.lstsq(R.T, rows.T, rcond=None)[0].T
+        solved: Array = np.linalg.lstsq(R.T, rows.T, rcond=None)[0].T
         missed = lengths((Ball(solved) @ R - rows).magnitude)
         return (lengths(solved) + missed / self.method.lower) * SLACK
 

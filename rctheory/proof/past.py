@@ -61,21 +61,23 @@ class Past:
         widest: float = np.inf,
     ) -> None:
         system, self.basis = f.system, monomials(f.system.dimension)
-        self._chart, self._psi = maps.chart(system.manifold), maps.inverse_map(system)
+        manifold = system.require_inverse("a proof on a manifold")
+        self.charts = atlas.charts(manifold)
+        self._chart, self._psi = maps.chart(manifold), maps.inverse_map(system)
         self._omega = maps.observation_map(f.observation, scales)
         bounds = np.array([each.bounds(np.float64).size[:2] for each in f.observation.components])
         self.sizes, self.slopes = bounds.T * scales + FLOOR
         """Bounds on each input and on the norm of its derivative."""
         self.rate, self.overshoot = rate, system.growth.overshoot(rate)
-        self._shadowed = shadowed and isinstance(system.manifold, Torus)
+        self._shadowed = shadowed and isinstance(manifold, Torus)
         bending = system.psi.bounds(np.float64).size[2] if self._shadowed else 0.0
         self._constants = np.array(
             [self.sizes.sum(), self.slopes.sum(), rate, self.overshoot, bending, widest]
         )
         # The first use compiles the kernels, which is not the proof's time.
-        if not _record.signatures:
+        if not _record.signatures:  # type: ignore[attr-defined]
             with budget.paused(), np.errstate(all="ignore"):
-                self.delays(atlas.charts(system.manifold), np.zeros((1, 3)), budget)
+                self.delays(self.charts, np.zeros((1, 3)), budget)
 
     def models(
         self,

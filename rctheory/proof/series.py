@@ -10,7 +10,6 @@ import numpy as np
 from rctheory.numerics.ball import Ball
 from rctheory.numerics.powers import krylov_series, lengths
 from rctheory.numerics.soundness import EPS, FLOOR, ROUNDING, SLACK
-from rctheory.proof import atlas
 from rctheory.proof.atlas import Boxes
 from rctheory.proof.budget import Budget, Exhausted
 from rctheory.proof.filters import Filters, most_coordinates
@@ -18,7 +17,7 @@ from rctheory.proof.past import Delays, Past, envelope_rate
 from rctheory.reservoirs import LinearReservoir
 from rctheory.theory.synchronization import Synchronization
 from rctheory.theory.truncation import radius_limit, radius_under
-from rctheory.validation import Array, instance
+from rctheory.validation import Array
 
 # The last bits of the powers of A need Arb, which is slow past this size or for a slow decay.
 _LARGEST_PRECISE_SIZE, _SLOWEST_PRECISE_DECAY = 40, 0.99
@@ -38,7 +37,8 @@ class _Powers:
 
     def __init__(self, f: Synchronization, method: SeriesMethod, budget: Budget) -> None:
         self.scales, C, self.exponent = _normalised(f)
-        radius = radius_under(instance("reservoir", f.reservoir, LinearReservoir), radius_limit(f.system, 1))
+        assert isinstance(f.reservoir, LinearReservoir)
+        radius = radius_under(f.reservoir, radius_limit(f.system, 1))
         found, self.rate = None, envelope_rate(f.system, radius or 0.0)
         if radius is not None:
             quick = self.rate * radius <= _SLOWEST_PRECISE_DECAY
@@ -84,7 +84,7 @@ class EnclosedSeries:
         powers = powers or _Powers(f, method, budget)
         self._past = past = Past(f, powers.scales, powers.rate, budget, shadowed=method.shadowed)
         self.method, self.whitening, self.exponent = method, whitening, powers.exponent
-        self.charts, self.basis = atlas.charts(f.system.manifold), past.basis
+        self.charts, self.basis = past.charts, past.basis
         self._coefficients, grown = (
             whitening @ x.reshape(-1, f.reservoir.size).swapaxes(0, 1) for x in (powers.vectors, powers.grown)
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,7 @@ _EXACT, _ROUNDED = 1e-36, 1e-11
 # The second kind must also be this small beside the spread of f, in every direction of the state.
 _OF_SPREAD, _LARGEST_SPREAD_SIZE = 1e-6, 40
 _FARTHEST_MOVE, _DEEPEST = 1e-4, 50_000
-_TANGENT, _NUDGE = 2.0**-140, 2.0**-60
+_TANGENT, _NUDGE = 2.0**-140, 2.0**-110
 Point = list[Any]
 
 
@@ -42,7 +42,7 @@ def confirmed(f: Synchronization, defect: Defect, budget: Budget) -> bool:
     with arb_precision(_BITS):
         rough = _Residual(f, defect, size, _ROUNDED * near / 1e4, budget)
         residual = rough.polished(_ROUNDED * near / 1e4, near)
-        if np.linalg.norm(residual) > _ROUNDED * near:
+        if not np.linalg.norm(residual) <= _ROUNDED * near:
             return False
         if defect.proved or _beside_spread(f, residual, size) <= _OF_SPREAD * near:
             return True
@@ -76,39 +76,40 @@ class _Residual:
         self._psi = _formula(f.system.psi) if isinstance(f.system.psi, Formula) else _inverse(f)
 
     def polished(self, goal: float, near: float) -> Array:
-        """The least residual that Gauss–Newton reaches close to the witness."""
+        """The least residual that Levenberg–Marquardt reaches close to the witness.
+
+        It works in Arb and renews the Jacobian when progress slows, since a defect may be degenerate.
+        """
         boxes, direction = self._defect.boxes, self._defect.direction
         start = np.append(boxes.centres, [] if direction is None else direction / abs(direction).max())
-        unknowns, moved = np.array([arb(x) for x in start], dtype=object), 0.0
-        value = self._at(unknowns)
-        best = value.astype(float)
-        if np.linalg.norm(best) <= goal:
-            return best
-        nudges = _NUDGE * np.eye(len(start))
+        axes = np.eye(len(start))
         if direction is not None:
-            nudges = np.delete(nudges, len(direction) + abs(direction).argmax(), axis=0)
-        slopes = np.array([(self._at(unknowns + nudge) - value).astype(float) for nudge in nudges]).T
-        if not np.isfinite(slopes).all():
-            return best
-        inverse = nudges.T @ np.linalg.pinv(slopes, rcond=1e-11)
-        while np.linalg.norm(best) > goal:
-            step = inverse @ best
-            unknowns, moved = unknowns - step, moved + abs(step).max()
-            if not moved < _FARTHEST_MOVE * near:
+            axes = np.delete(axes, len(direction) + abs(direction).argmax(), axis=0)
+        unknowns = np.array([arb(x) for x in start], dtype=object)
+        value, gain = self._at(unknowns), 0.0
+        while (size := _size(value)) > goal:
+            if fresh := not gain > 1000:
+                slopes = np.array([(self._at(unknowns + _NUDGE * axis) - value) / _NUDGE for axis in axes])
+            normal = arb_mat((slopes @ slopes.T + np.eye(len(axes)) * (100 * size / near) ** 2).tolist())
+            step = normal.mid().solve(arb_mat((slopes @ value)[:, None].tolist()), nonstop=True).mid()
+            trial = unknowns - np.array(step.entries()) @ axes
+            if not abs(trial.astype(float) - start).max() < _FARTHEST_MOVE * near:
                 break
-            value = self._at(unknowns).astype(float)
-            if not np.linalg.norm(value) < np.linalg.norm(best) / 2:
+            gain = size / (_size(found := self._at(trial)) + goal / 1e6)
+            if gain > 1.5:
+                unknowns, value = trial, found
+            elif fresh:
                 break
-            best = value
-        return best
+        return value.astype(float)
 
     def _at(self, unknowns: Any) -> Any:
         (first, second), poles, unit = np.split(unknowns, 2), self._defect.boxes.poles, arb(self._size)
         if self._defect.direction is not None:
             first, second, unit = first + second * _TANGENT, first - second * _TANGENT, unit * (2 * _TANGENT)
-        return (self._state(poles[0], first) - self._state(poles[-1], second)) / unit
+        difference = self._state(poles[0], first) - self._state(poles[-1], second)
+        return np.array([(x / unit).mid() for x in difference], dtype=object)
 
-    def _state(self, pole: float, coordinates: Sequence[Any]) -> Any:
+    def _state(self, pole: float, coordinates: Iterable[Any]) -> Any:
         if pole:
             scale = 2 / (1 + sum(x * x for x in coordinates))
             point = [*(x * scale for x in coordinates), (scale - 1) * float(pole)]
@@ -128,6 +129,10 @@ class _Residual:
                 drive = [x + leak * ((a + b).tanh() - x) for x, a, b, leak in units]
             state = drive
         return np.array(state, dtype=object)
+
+
+def _size(residual: Any) -> float:
+    return float(np.linalg.norm(residual.astype(float)))
 
 
 def _depth(f: Synchronization, tol: float, budget: Budget) -> int:

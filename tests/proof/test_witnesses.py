@@ -91,6 +91,14 @@ def test_a_proved_defect_that_a_second_evaluation_denies_is_not_reported(monkeyp
     assert (proof.outcome, proof.certificate) == ("undecided", None)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_degenerate_rank_drop_is_confirmed(seed):
+    system = rc.systems.get("scalar-node")
+    reservoir = rc.LinearReservoir.haar(5, spectral_radius=0.4, rng=seed)
+    f = rc.Synchronization(system, rc.systems.random_observation(system, rng=seed), reservoir)
+    assert prove_embedding(f, parts=["immersion"]).outcome == "fails"
+
+
 def test_a_symmetry_of_a_users_map_is_confirmed():
     system = rc.systems.from_formula(lambda x: x + 1 + 0.1 * np.sin(2 * x), max_period=0)
     f = rc.Synchronization(system, rc.TrigObservation([[2]], [1], [0.3]), rc.LinearReservoir.takens(20))
