@@ -131,6 +131,9 @@ class Refinement:
             return None
         order = np.argsort(self._stretches(candidates, None))
         chosen = np.union1d(order[:_SEEDS], order[:: 1 + len(order) // _SEEDS])
+        if crossing:
+            # The many close pairs around a weak point would otherwise crowd out a wide crossing.
+            chosen = np.union1d(chosen, np.argsort(candidates.distances)[-_SEEDS:])
         cells = candidates.cells[chosen].ravel() if crossing else candidates.leaves[chosen]
         return defects.hunt(self._source, self._cover.tree.boxes[cells], self._cover.budget, double=crossing)
 
