@@ -61,6 +61,8 @@ def proof(
     holds = all(part.outcome == Outcome.HOLDS for part in parts)
     name = "embedding" if len(parts) > 1 else parts[0].name
     whole = Verdict.all_of(name, parts, margin=min(part.margin or 0.0 for part in parts) if holds else None)
+    if len({part.reason for part in parts}) == 1:
+        whole = replace(whole, reason=parts[0].reason)
     return Proof(**vars(whole), certificate=certificate)
 
 
