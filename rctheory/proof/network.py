@@ -170,7 +170,7 @@ class EnclosedNetwork:
     def _dual_lengths(self, rows: Array) -> Array:
         """For each row a, a number c with |a·e| ≤ c‖Re‖ for every e."""
         R = self.method.factor
-        solved: Array = np.linalg.lstsq(R.T, rows.T, rcond=None)[0].T
+        solved = np.linalg.lstsq(R.T, rows.T, rcond=None)[0].T.astype(np.float64)
         missed = lengths((Ball(solved) @ R - rows).magnitude)
         return (lengths(solved) + missed / self.method.lower) * SLACK
 
