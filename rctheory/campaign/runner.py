@@ -7,10 +7,11 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from rctheory.campaign.checkpoint import Checkpoint
 from rctheory.campaign.tally import total
@@ -71,7 +72,13 @@ def run_batches(
     return checkpoint.results
 
 
+@lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """Finding them takes longer than a short batch, and only an import can add one."""
+    return ThreadpoolController()
+
+
 def _perform(batch: Batch) -> tuple[str, Any]:
     # One BLAS thread makes sums the same on every machine's count of cores, and leaves the others to workers.
-    with threadpool_limits(1):
+    with _thread_pools(len(sys.modules)).limit(limits=1):
         return batch.key, plain(batch.work())

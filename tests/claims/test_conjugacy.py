@@ -21,6 +21,11 @@ def test_one_crossing_is_rejected():
     assert CLAIM.judge(plain_case("rotation", size=2, observation=figure_of_eight)).outcome == "fails"
 
 
+def test_an_embedding_too_flat_to_learn_from_does_not_fail():
+    almost_flat_at_zero = rc.TrigObservation([[1], [2]], [1, 0.3], [1e-7, 0])
+    assert CLAIM.judge(plain_case(size=8, observation=almost_flat_at_zero)).outcome == "undecided"
+
+
 def test_states_that_the_reservoir_does_not_produce_give_wrong_multipliers_and_exponents(monkeypatch):
     spoil_derivative(monkeypatch, 0, lambda values: values * 2)
     verdict = CLAIM.judge(plain_case())

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import reduce
+from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -33,7 +34,7 @@ def judge(case: Case) -> Verdict:
     for orbit, loop in zip(system.orbits, loops, strict=True):
         found = 1 / np.linalg.eigvals(_product(learner.jacobians(np.vstack([loop[:-1], loop[:1]]))))
         errors.append(np.abs(found[:, None] / orbit.multipliers - 1).min(axis=0))
-    multipliers = within("the multipliers", np.concatenate(errors), 0.01)
+    multipliers = learner.within("the multipliers", np.concatenate(errors), 0.01)
     return all_within("conjugacy", embedding, multipliers, _exponents(learner, run))
 
 
@@ -45,7 +46,7 @@ class _Learner:
         points = manifold.move(repeated, rng.normal(0, _NEARBY, (len(repeated), manifold.dimension)))
         self.f, self._states, self._targets = f, f(points), f.observation(f.system.forward(points))[:, None]
         self.scale = whitening(f(manifold.sample(300, rng=rng)))[1][:, : 2 * manifold.dimension + 3]
-        self._tree = KDTree(self._states @ self.scale)
+        self._tree, self._thickness = KDTree(self._states @ self.scale), 0.0
 
     def jacobians(self, path: Array) -> Array:
         """Of the learned map x ↦ Ax + C h(x), between the planes that the neighbours of each state span."""
@@ -54,9 +55,18 @@ class _Learner:
             each - each.mean(axis=1, keepdims=True) for each in (self._states[near], self._targets[near])
         )
         left, sizes, right = np.linalg.svd(states @ self.scale, full_matrices=False)
+        self._thickness = max(self._thickness, (sizes[:, q] / sizes[:, q - 1]).max())
         weights, coordinates = left[:, :, :q] / sizes[:, None, :q], right[:, :q] @ self.scale.T
         moved = (self.f.reservoir.A @ states.mT + self.f.reservoir.input_matrix @ targets.mT) @ weights
         return coordinates[1:] @ moved[:-1]
+
+    def within(self, name: str, errors: Array, allowed: Any) -> Verdict:
+        """Where Df is nearly singular, neighbours lie on no plane. A miss that this explains refutes nothing."""
+        verdict = within(name, errors, allowed)
+        if verdict.outcome == Outcome.FAILS and (np.abs(errors) <= allowed + 2 * self._thickness).all():
+            reason = f"{verdict.reason}, but the neighbours stray from their plane by {self._thickness:.2g} of its width"
+            return replace(verdict, outcome=Outcome.UNDECIDED, reason=reason, advice="observe something else")
+        return verdict
 
 
 def _product(jacobians: Array) -> Array:
@@ -73,7 +83,7 @@ def _exponents(learner: _Learner, run: Array) -> Verdict:
     # Over a finite run they differ by how f distorts lengths at its two ends.
     stretches = np.linalg.svd(learner.scale.T @ f.jacobian(run[[0, -1]]), compute_uv=False)
     distortion = np.log(stretches.max() / stretches.min()) / (len(run) - 1)
-    return within(
+    return learner.within(
         "the Lyapunov exponents", learned - true, np.array([1, f.system.dimension]) * distortion + 1e-3
     )
 
@@ -89,7 +99,8 @@ CLAIM = Claim(
     "hidden state and the next observation are functions of the reservoir's state.",
     method="f is proved to embed, which makes both functions of the state. One learner, a linear regression on the "
     f"{_NEIGHBOURS} nearest states, is trained close to each periodic orbit and to a run of {_STEPS} steps. The map "
-    "that it gives must have every multiplier within 1%, and the Lyapunov exponents of the run.",
+    "that it gives must have every multiplier within 1%, and the Lyapunov exponents of the run. A miss is "
+    "undecided if the neighbours were too far from a plane to show slopes that well.",
     depends_on=("thm-4.5",),
     draw=replace(DOMAIN, dimensions=(1,) * 7 + (2,)),
     strata=[
