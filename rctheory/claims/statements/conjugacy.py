@@ -46,7 +46,8 @@ class _Learner:
         points = manifold.move(repeated, rng.normal(0, _NEARBY, (len(repeated), manifold.dimension)))
         self.f, self._states, self._targets = f, f(points), f.observation(f.system.forward(points))[:, None]
         self.scale = whitening(f(manifold.sample(300, rng=rng)))[1][:, : 2 * manifold.dimension + 3]
-        self._tree, self._thickness = KDTree(self._states @ self.scale), 0.0
+        self._hidden = manifold.in_space(points)
+        self._tree, self._doubt = KDTree(self._states @ self.scale), 0.0
 
     def jacobians(self, path: Array) -> Array:
         """Of the learned map x ↦ Ax + C h(x), between the planes that the neighbours of each state span."""
@@ -55,7 +56,11 @@ class _Learner:
             each - each.mean(axis=1, keepdims=True) for each in (self._states[near], self._targets[near])
         )
         left, sizes, right = np.linalg.svd(states @ self.scale, full_matrices=False)
-        self._thickness = max(self._thickness, (sizes[:, q] / sizes[:, q - 1]).max())
+        # Only to tell how far the slopes can be trusted: the neighbours may leave their plane, or fold over in it.
+        hidden = self._hidden[near] - self._hidden[near].mean(axis=1, keepdims=True)
+        unexplained = hidden - left[:, :, :q] @ left[:, :, :q].mT @ hidden
+        folding = np.linalg.norm(unexplained, axis=(1, 2)) / np.linalg.norm(hidden, axis=(1, 2))
+        self._doubt = max(self._doubt, (sizes[:, q] / sizes[:, q - 1]).max(), folding.max())
         weights, coordinates = left[:, :, :q] / sizes[:, None, :q], right[:, :q] @ self.scale.T
         moved = (self.f.reservoir.A @ states.mT + self.f.reservoir.input_matrix @ targets.mT) @ weights
         return coordinates[1:] @ moved[:-1]
@@ -63,8 +68,10 @@ class _Learner:
     def within(self, name: str, errors: Array, allowed: Any) -> Verdict:
         """Where Df is nearly singular, neighbours lie on no plane. A miss that this explains refutes nothing."""
         verdict = within(name, errors, allowed)
-        if verdict.outcome == Outcome.FAILS and (np.abs(errors) <= allowed + 2 * self._thickness).all():
-            reason = f"{verdict.reason}, but the neighbours stray from their plane by {self._thickness:.2g} of its width"
+        if verdict.outcome == Outcome.FAILS and (np.abs(errors) <= allowed + 2 * self._doubt).all():
+            reason = (
+                f"{verdict.reason}, but the nearest states are flat only to {self._doubt:.2g} of their spread"
+            )
             return replace(verdict, outcome=Outcome.UNDECIDED, reason=reason, advice="observe something else")
         return verdict
 
