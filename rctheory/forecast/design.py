@@ -85,7 +85,7 @@ def first_designs(time_scale: int, samples: int, features: int) -> list[Design]:
     return [replace(design, memory=span * time_scale) for span, design in spans]
 
 
-def short_designs(readout: str, time_scale: int, features: int) -> list[Design]:
+def short_designs(readout: str, time_scale: int, features: int, tuning: int = 300) -> list[Design]:
     """Designs that suit a short series, the most often useful first. They differ enough to make a good team."""
     if readout == "patches":
         base = Design(patch_samples=125, features=features)
@@ -104,7 +104,7 @@ def short_designs(readout: str, time_scale: int, features: int) -> list[Design]:
             (4.0, replace(small, family="cascade")),
         ]
         return [replace(design, memory=max(2, round(span * time_scale))) for span, design in spans]
-    lags = Design("delay", size=20, fading=2.0, whitening=0.0, readout="kernel")
+    lags = Design("delay", size=20, fading=2.0, whitening=0.0, readout="kernel", patch_samples=tuning)
     axes = replace(lags, family="principal", size=12, whitening=0.2)
     even = replace(lags, size=32, fading=0.0, relevance=0.0)
     spans = [

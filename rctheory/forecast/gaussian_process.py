@@ -17,10 +17,13 @@ from rctheory.forecast.rule import Indices, Rule, single_rule
 from rctheory.forecast.windows import thinned, windows_before
 from rctheory.validation import Array
 
-TUNING_ROWS, MAX_ROWS = 300, 1200
+MAX_ROWS = 1200
 EVALUATIONS = 20
 _LINEAR_AXES = 24
 _JITTER = 1e-14
+# The logarithms of the inverse length scale, its tilt, the linear part and the noise. The cost has two valleys:
+# a smooth kernel that does most of the work, and a sharp one that corrects a linear rule.
+_STARTS = (-0.3, 0.0, -2.0, -7.0), (0.5, 0.0, 3.0, -7.0)
 
 
 class GaussianProcess:
@@ -39,13 +42,15 @@ class GaussianProcess:
         self._axes = axes / max((windows @ axes[0]).std(), 1e-3)
         self._states, self._lines = windows @ self._taps.T, windows @ self._axes.T
         self._tilt = np.linspace(0.5, -0.5, len(taps))
-        self.tuned_on = thinned(np.arange(len(windows)), TUNING_ROWS)
+        self._tuned_on = thinned(np.arange(len(windows)), design.patch_samples)
         found = minimize(
             self._cost,
-            np.r_[-0.3, 0.0, -2.0, -7.0, np.zeros(len(taps))],
+            min(
+                (np.r_[start, np.zeros(len(taps))] for start in _STARTS), key=lambda each: self._cost(each)[0]
+            ),
             jac=True,
             method="L-BFGS-B",
-            bounds=[(-4, 4), (-8, 8), (-12, 4), (-26, 5)] + [(-6, 6)] * len(taps),
+            bounds=[(-4, 4), (-8, 8), (-12, 7), (-26, 8)] + [(-6, 6)] * len(taps),
             options={"maxfun": EVALUATIONS, "ftol": 1e-4},
         )
         self._settings = found.x
@@ -88,9 +93,9 @@ class GaussianProcess:
 
     def _cost(self, settings: Array) -> tuple[float, Array]:
         """Minus the log posterior of the settings, with the overall variance at its best, and the gradient."""
-        states, changes = self._states[self.tuned_on] * self._scales(settings), self._changes[self.tuned_on]
+        states, changes = self._states[self._tuned_on] * self._scales(settings), self._changes[self._tuned_on]
         count, (linear, noise) = len(changes), np.exp(settings[2:4])
-        lines = linear * (self._lines[self.tuned_on] @ self._lines[self.tuned_on].T + 1)
+        lines = linear * (self._lines[self._tuned_on] @ self._lines[self._tuned_on].T + 1)
         covariance, slopes = self._kernel(states)
         covariance += lines
         covariance.flat[:: count + 1] += noise + _JITTER * covariance.trace()

@@ -9,7 +9,7 @@ from scipy.signal import correlate
 from rctheory.forecast.design import Design, first_designs, short_designs
 from rctheory.forecast.dynamics import Dynamics
 from rctheory.forecast.folds import MAX_LEAD, Fold, make_folds
-from rctheory.forecast.gaussian_process import EVALUATIONS, MAX_ROWS, TUNING_ROWS
+from rctheory.forecast.gaussian_process import EVALUATIONS, MAX_ROWS
 from rctheory.forecast.lineup import Lineup, learn
 from rctheory.forecast.patches import layout
 from rctheory.forecast.rule import Indices, Rule, joined, stepping_work
@@ -40,12 +40,20 @@ class Allowance:
     """For exploring, and for the designs that look best."""
     members: int
     short_trials: int
+    tuning_rows: int
+    """The samples that choose the settings of a Gaussian process."""
 
 
 ALLOWANCES = {
-    "quick": Allowance(work=4, trials=14, rows=6000, features=(150, 350), members=1, short_trials=9),
-    "default": Allowance(work=45, trials=100, rows=12_000, features=(200, 500), members=8, short_trials=26),
-    "thorough": Allowance(work=240, trials=400, rows=24_000, features=(250, 600), members=8, short_trials=80),
+    "quick": Allowance(
+        4, trials=14, rows=6000, features=(150, 350), members=1, short_trials=9, tuning_rows=300
+    ),
+    "default": Allowance(
+        45, 100, rows=12_000, features=(200, 500), members=8, short_trials=26, tuning_rows=550
+    ),
+    "thorough": Allowance(
+        240, 400, rows=24_000, features=(250, 600), members=8, short_trials=80, tuning_rows=800
+    ),
 }
 
 
@@ -210,7 +218,7 @@ class Tuner:
     def _fitting_work(self, design: Design, fold: Fold) -> float:
         columns, samples = self._series.shape[1], len(fold.rows)
         if design.readout == "kernel":
-            tuning = EVALUATIONS * (3e-4 + 6e-8 * min(samples, TUNING_ROWS) ** 2) / self.blocks
+            tuning = EVALUATIONS * (3e-4 + 6e-8 * min(samples, design.patch_samples) ** 2) / self.blocks
             return columns * (1 + design.mirrored / 2) * (tuning + 4e-8 * min(samples, MAX_ROWS) ** 2)
         patches, rows, waves = layout(design, samples * (1 + design.mirrored))
         width, memory = waves + design.size, design.memory * columns
@@ -257,10 +265,8 @@ class ShortTuner(Tuner):
 
     def _survey(self, *, may_mirror: bool) -> None:
         """Try the prepared designs, mostly of the kind that has done best: either readout, mirrored or not."""
-        features = self._allowance.features[0] * 2 // 3
-        queues = {
-            (kind, False): short_designs(kind, self.time_scale, features) for kind in ("patches", "kernel")
-        }
+        sizes = self.time_scale, self._allowance.features[0] * 2 // 3, self._allowance.tuning_rows
+        queues = {(kind, False): short_designs(kind, *sizes) for kind in ("patches", "kernel")}
         claims, damping = dict.fromkeys(queues, np.inf), 0.0
         while claims and (self._spent() < 1 or np.inf in claims.values()):
             kind = max(claims, key=claims.__getitem__)
@@ -274,7 +280,7 @@ class ShortTuner(Tuner):
                 del claims[kind]
             if may_mirror and len(self._tried) >= 2:
                 may_mirror, kind = False, (self._leaders[0].design.readout, True)
-                queues[kind], claims[kind] = short_designs(kind[0], self.time_scale, features), np.inf
+                queues[kind], claims[kind] = short_designs(kind[0], *sizes), np.inf
 
     def _may_denoise(self, plain: Lineup, filtered_share: float) -> bool:
         return filtered_share > 1.03 and all(design.readout == "patches" for design in plain.designs)
