@@ -99,20 +99,36 @@ class Ensemble:
 
     def outlook(self, past: Array, steps: int, level: float | None, count: int | None = None) -> Array:
         """The expected values after ``past``, and the edges of their interval if there is a level: (3, steps, d)."""
-        end, columns = np.array([len(past)]), past.shape[1]
-        linear = self.linear.forecast(past, end, steps)[0]
-        if self.is_linear and level is None:
-            return np.array([linear] * 3)
         usual = _LINEAR_PATHS if self.is_linear else _RESERVOIR_PATHS
-        count = count or int(np.clip(_MOST_VALUES // (steps * columns), _LEAST_PATHS, usual))
+        count = count or int(np.clip(_MOST_VALUES // (steps * past.shape[1]), _LEAST_PATHS, usual))
+        expected = linear = self.linear.forecast(past, np.array([len(past)]), steps)[0]
+        found = self._simulated(past, linear, level, count) if level else None
+        if not self.is_linear:
+            # Errors that grow less than noise would are mostly the model's own. The members stand for those
+            # already, and noise in their place pushes paths off the attractor, which biases the mean.
+            feedback = self.noise.feedback
+            if self.predictor.dynamics.filter_ratio is None and feedback.min() < 1:
+                calm = self.noise._replace(feedback=feedback * np.minimum(feedback, 1))
+                expected = replace(self, noise=calm)._simulated(past, linear, None, count // 2)[0]
+            else:
+                expected = (self._simulated(past, linear, None, count) if found is None else found)[0]
+        if found is None:
+            return np.array([expected] * 3)
+        # A narrow interval of a skewed law may rightly miss its mean.
+        if level and level >= 0.8:
+            return np.array([expected, np.minimum(found[1], expected), np.maximum(found[2], expected)])
+        return np.array([expected, *found[1:]])
+
+    def _simulated(self, past: Array, linear: Array, level: float | None, count: int) -> Array:
+        """The paths' relaxed mean and their calibrated edges, given the ``linear`` forecast (steps, d)."""
         # Each history has draws of its own, so that their luck averages out over many forecasts.
         rng = np.random.default_rng(zlib.crc32((np.nan_to_num(past[-2:]).round(3) + 0.0).tobytes()))
-        found, done = np.empty((4, steps, columns)), 0
-        (window,), (correction,) = self.predictor.launch(past, end)
+        steps, found, done = len(linear), np.empty((4, *linear.shape)), 0
+        (window,), (correction,) = self.predictor.launch(past, np.array([len(past)]))
         blocks = self.paths(window, correction, steps, count, rng, even=True)
-        for paths in (
-            progress_bar(blocks, total=-(-steps // _BLOCK), desc="Forecasting") if steps > _BLOCK else blocks
-        ):
+        if steps > _BLOCK:
+            blocks = progress_bar(blocks, total=-(-steps // _BLOCK), desc="Forecasting")
+        for paths in blocks:
             leads = done + np.arange(paths.shape[1])
             mean, variance, done = paths.mean(axis=0), paths.var(axis=0), leads[-1] + 1
             found[:, leads] = (
@@ -120,24 +136,18 @@ class Ensemble:
                 variance,
                 *(self._edges(paths, level, 1 + leads) if level else (mean, mean)),
             )
-            if (
-                not self.wanders
-                and done < steps
-                and (mean.var(axis=0) <= _SETTLED * variance.mean(axis=0)).all()
-            ):
+            settled = (mean.var(axis=0) <= _SETTLED * variance.mean(axis=0)).all()
+            if settled and not self.wanders and done < steps:
                 found[:, done:] = found[:, leads[_BLOCK // 2 :]].mean(axis=1, keepdims=True)
                 found[0, done:] = linear[done:]
                 break
-        mean, variance, lower, upper = found
-        expected = linear if self.is_linear else relaxed(mean, variance, linear, self.calibration.caution)
-        if len(self.calibration.climate):
-            spent = _spent(mean - self.calibration.climate.mean(axis=0), variance)
-            expected = expected + spent * (linear - expected)
-            edges = np.quantile(self.calibration.climate, 0.5 + np.array([-0.5, 0.5]) * (level or 0), axis=0)
-            lower, upper = (1 - spent) * found[2:] + spent * edges[:, None]
-        if level and level >= 0.8:
-            lower, upper = np.minimum(lower, expected), np.maximum(upper, expected)
-        return np.array([expected, lower, upper])
+        mean, variance, *edges = found
+        found = np.array([relaxed(mean, variance, linear, self.calibration.caution), *edges])
+        if len(climate := self.calibration.climate):
+            usual = np.quantile(climate, 0.5 + np.array([-0.5, 0.5]) * (level or 0), axis=0)
+            forgotten = np.array(np.broadcast_arrays(linear, *usual))
+            found += _spent(mean - climate.mean(axis=0), variance) * (forgotten - found)
+        return found
 
     def _edges(self, paths: Array, level: float, leads: Indices) -> Array:
         def reaches(level: float) -> Array:

@@ -38,7 +38,7 @@ class GaussianProcess:
         spread = np.sqrt(2 * design.power * (windows @ taps.T).var(axis=0).sum())
         self._taps = taps / (spread or 1)
         spreads, axes = principal_axes(windows - windows.mean(axis=0))
-        axes = (axes[: len(spreads)] / np.sqrt(spreads[:, None] + 1e-6))[:_LINEAR_AXES]
+        axes = (axes / np.sqrt(spreads[:, None] + 1e-6))[:_LINEAR_AXES]
         self._axes = axes / max((windows @ axes[0]).std(), 1e-3)
         self._states, self._lines = windows @ self._taps.T, windows @ self._axes.T
         self._tilt = np.linspace(0.5, -0.5, len(taps))

@@ -42,7 +42,7 @@ def reservoir_taps(design: Design, series: Array, rows: Indices, column: int = 0
 
 def principal_axes(points: Array) -> tuple[Array, Array]:
     """The spreads along the principal axes, relative to the largest and kept from zero, and the axes."""
-    _, spreads, axes = np.linalg.svd(np.linalg.qr(points, mode="r"))
+    _, spreads, axes = np.linalg.svd(np.linalg.qr(points, mode="r"), full_matrices=False)
     return np.maximum(spreads / (spreads[0] or 1), 1e-8), axes
 
 
