@@ -15,7 +15,7 @@ from rctheory.validation import Array
 ONE_STEP_ROWS = 1500
 PATHS, PILOT_PATHS = 20, 8
 QUANTILES = (0.5, *(0.5 + side * level / 2 for level in LEVELS for side in (-1, 1)))
-_STARTS = 20, 400
+_STARTS = 15, 400
 _CAUTIONS = np.array([0.06, 0.1, 0.2, 0.4, 1.0, 3.0])
 _FEEDBACKS = np.array([1, 0.7, 1.4, 0.5, 0.35, 0.25, 0.15, 0.08, 0.03])
 # The median of Student's ratio for so many paths.

@@ -28,7 +28,7 @@ MAX_TRAINING_SAMPLES = 250_000
 SHORT = 3500
 """Up to this many samples, none can be spared, and every fifth is held out in turn."""
 _MAX_HELD_OUT = 20_000
-_CALIBRATING_SHARE, _LEAST_WORK = 0.3, 0.2
+_CALIBRATING_SHARE, _LEAST_WORK = 0.22, 0.2
 _ROOT_GAIN = 0.05
 
 
@@ -240,6 +240,6 @@ def _example(ensemble: Ensemble, rehearsal: Rehearsal, series: Array, leads: int
     trained = replace(
         ensemble, predictor=rehearsal.predictor, linear=rehearsal.predictor if is_linear else rehearsal.linear
     )
-    outlook = trained.outlook(past, steps, COVERAGE, count=None if steps < 300 else 40)
+    outlook = trained.outlook(past, steps, COVERAGE, count=None if steps < 300 else 24)
     baseline = rehearsal.linear.forecast(series, start, steps)[0]
     return Example(past[-100:], rehearsal.fold.truth(series, start, steps)[0], outlook, baseline)

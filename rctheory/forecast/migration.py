@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from rctheory.forecast.calibration import PILOT_PATHS
 from rctheory.forecast.ensemble import Calibration, Ensemble
 from rctheory.forecast.model import Model
 from rctheory.forecast.noise import even_noise
@@ -15,7 +14,7 @@ from rctheory.forecast.skill import COVERAGE, LEAST_ERROR, VALID_ERROR
 from rctheory.validation import Array
 
 _NORMAL_EDGE = 1.645
-_STARTS = 12
+_STARTS = 48
 
 
 def from_version_1(
@@ -72,7 +71,9 @@ def completed(model: Model) -> Model:
     ratios = band / _reached(ensemble, seen, len(tail), len(band))
     groups = np.array_split(np.arange(len(band)), np.unique(np.round(1.6 ** np.arange(20))).astype(int))
     leads, factors = np.array([(1 + each.mean(), np.median(ratios[each])) for each in groups if len(each)]).T
-    stretched = np.clip(factors, 0.05, 100)[:, None] * np.ones_like(ensemble.calibration.factors)
+    # The paths of a filtered model lack the error of their launch, so the tightest of them must not be shrunk much.
+    least = 0.05 if ensemble.predictor.dynamics.filter_ratio is None else 0.8
+    stretched = np.clip(factors, least, 100)[:, None] * np.ones_like(ensemble.calibration.factors)
     ensemble = replace(ensemble, calibration=replace(ensemble.calibration, leads=leads, factors=stretched))
     is_positive = model.units.restore(seen).min() >= -1e-9 * model.units.scale[0] and band[0] > 1e-9
     return replace(model, ensemble=ensemble, floor=np.full(1, 0.0 if is_positive else -np.inf))
@@ -81,7 +82,7 @@ def completed(model: Model) -> Model:
 def _reached(ensemble: Ensemble, seen: Array, first: int, steps: int) -> Array:
     """At each lead, the distance from the forecast within which nine in ten noisy paths stay."""
     starts, rng = np.linspace(first, len(seen), _STARTS).astype(int), np.random.default_rng(0)
-    count = 64 if ensemble.is_linear else PILOT_PATHS
+    count = 16 if ensemble.is_linear else 6
     launches = zip(*ensemble.predictor.launch(seen, starts), strict=True)
     paths = np.array(
         [np.hstack(list(ensemble.paths(*each, steps, count, rng, even=False))) for each in launches]
