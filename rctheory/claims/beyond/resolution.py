@@ -67,9 +67,11 @@ def _control(name: str, seed: int) -> str:
 
 def _cover(seed: int) -> Panel:
     f, proof = _proof(LinearReservoir.takens(2), WITHIN)
-    curves = [curve("a trajectory", *f.along(1000, rng=seed)[0].T, "points", 1)]
+    x, y = f.along(400, rng=seed)[0].T
+    curves = [curve("a trajectory", x, y, "points", 1)]
     if (boxes := proof.cover) is not None:
-        curves.insert(0, Curve("cover", *boxes.centres.round(4).T, "boxes", 0, halves=boxes.halves.round(4)))
+        x, y = boxes.centres.round(4).T
+        curves.insert(0, Curve("cover", x, y, "boxes", 0, halves=boxes.halves.round(4)))
     return Panel("", "x", "y", curves)
 
 
