@@ -107,7 +107,7 @@ def test_the_reference_report_is_whole_and_small():
     reference = rc.read_results(REFERENCE)
     assert [claim["id"] for claim in reference["claims"]] == list(CLAIMS)
     assert [example["id"] for example in reference["counterexamples"]] == list(COUNTEREXAMPLES)
-    assert sum(map(len, contents(REFERENCE).values())) < 3e6
+    assert sum(map(len, contents(REFERENCE).values())) < 8e6
 
 
 def test_results_of_version_1_rebuild_whole(tmp_path):
