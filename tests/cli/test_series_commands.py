@@ -105,3 +105,22 @@ def test_a_fault_while_writing_leaves_earlier_output_intact(command, fault, stat
     monkeypatch.setattr(os, "fsync", fail_on_the_third)
     assert run(f"{command.format(model)} wave.csv --out .").exit_code == status
     assert snapshot() == before
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("forecast wave.csv --steps 3 {} --out next.csv", "next.png"),
+        ("forecast wave.csv --steps 3 {} --save-model kept.npz", "kept.npz"),
+    ],
+)
+def test_a_command_says_what_it_read_and_replaces_only_its_own_output(command, name, model):
+    command = command.format(model)
+    Path(name).write_text("mine")
+    before, refusal = snapshot(), run(command)
+    assert (refusal.exit_code, snapshot()) == (2, before)
+    assert "--force" in refusal.stderr
+    for result in (run(f"{command} --force"), run(command)):
+        assert result.exit_code != 2
+        assert result.stderr.startswith("read wave.csv: 120 values from column 2 'level'; time from column 1")
+    assert Path(name).read_bytes() != b"mine"
