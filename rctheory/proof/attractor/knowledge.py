@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from rctheory.proof.attractor import lemma
 from rctheory.proof.attractor.lemma import Lemma, Proved
-from rctheory.proof.attractor.refinement import Stalled
-from rctheory.proof.attractor.survey import MOST_INPUTS, Confused, Survey
+from rctheory.proof.attractor.survey import MOST_INPUTS, Confused, Stalled, Survey
 from rctheory.proof.attractor.window import Observed, Question, Window
 from rctheory.proof.budget import Budget
 from rctheory.proof.envelope import digest
@@ -30,7 +30,7 @@ class Knowledge:
 
     f: Synchronization
     _survey: Survey | None = None
-    _outcomes: dict[Question, Proved | tuple[Window, Array]] = field(default_factory=dict)
+    _outcomes: dict[tuple[Question, bool], Proved | Callable[[], Stalled]] = field(default_factory=dict)
     _checked: dict[str, Proved] = field(default_factory=dict)
 
     def survey(self, budget: Budget) -> Survey:
@@ -38,21 +38,21 @@ class Knowledge:
             self._survey = Survey(self.f.system, self.f.observation, budget)
         return self._survey
 
-    def proved(self, question: Question, budget: Budget) -> Proved:
-        """Raises ``Stalled`` if the proof meets pairs that the survey had missed."""
-        survey = self.survey(budget)
+    def proved(self, question: Question, budget: Budget, *, patient: bool = True) -> Proved:
+        """The outcome of ``lemma.prove``, which is called only once."""
+        survey, key = self.survey(budget), (question, patient)
         if (worst := survey.worst(question, budget)).confused:
             raise Confused(Window(survey.observed, question, 1), worst.pairs)
-        if question not in self._outcomes:
+        if key not in self._outcomes:
             try:
-                proved = self._outcomes[question] = lemma.prove(survey, question, budget)
+                proved = self._outcomes[key] = lemma.prove(survey, question, patient, budget)
                 self._checked[_fingerprint(survey.observed.scales, proved.lemma)] = proved
             except Stalled as stalled:
                 # The exception itself would keep the whole cover alive.
-                self._outcomes[question] = stalled.window, stalled.pairs
-        if isinstance(outcome := self._outcomes[question], Proved):
+                self._outcomes[key] = partial(type(stalled), stalled.window, stalled.pairs)
+        if isinstance(outcome := self._outcomes[key], Proved):
             return outcome
-        raise Stalled(*outcome)
+        raise outcome()
 
     def checked(self, scales: Array, claim: Lemma, budget: Budget) -> Proved:
         """``claim``, proved again unless this very claim has been proved in this process."""

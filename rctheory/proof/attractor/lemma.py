@@ -58,14 +58,17 @@ class Proved:
     """For each scaled input, at least the length of its range on the invariant set, if the inputs are known."""
 
 
-def prove(sampled: survey.Survey, question: Question, budget: Budget) -> Proved:
-    """Aim a little above the sampled ratio. Raises ``Stalled``, ``Empty`` or ``Exhausted``."""
+def prove(sampled: survey.Survey, question: Question, patient: bool, budget: Budget) -> Proved:
+    """Aim a little above the sampled ratio. Raises ``Stalled``, ``Empty`` or ``Exhausted``.
+
+    Unless it is ``patient``, the proof also stalls when it needs very many cells.
+    """
     observed, q = sampled.observed, sampled.observed.box.dimension
     window = Window(observed, question, 5 if q <= 2 else 4 if q == 3 else 3)
     tree = InvariantTree(observed, sampled.stride, question.length - 1)
     tree.refine_evenly(budget)
     cover = WindowCover(window, budget, tree)
-    search = WindowRefinement(cover, window, tree, sampled.worst(question, budget).ratio)
+    search = WindowRefinement(cover, window, tree, sampled.worst(question, budget).ratio, patient)
     stretch = search.stretch()
     tree.require_points()
     rounds = tuple(np.stack([leaves, tree.masks[leaves]]) for leaves, _, _ in tree.generations)

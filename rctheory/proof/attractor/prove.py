@@ -13,7 +13,7 @@ from rctheory.proof.attractor.certificate import ResolutionCertificate
 from rctheory.proof.attractor.knowledge import knowledge_of, linear_in_a_box, subject
 from rctheory.proof.attractor.lemma import Proved
 from rctheory.proof.attractor.recall import Readout, Recall, converges
-from rctheory.proof.attractor.survey import Confused
+from rctheory.proof.attractor.survey import Confused, Crowded
 from rctheory.proof.attractor.verdicts import ROOM, Resolution, Unproved
 from rctheory.proof.budget import MEMORY_LIMIT, TIME_LIMIT, Budget
 from rctheory.proof.envelope import Certificate
@@ -73,17 +73,18 @@ def prove_resolution(
         survey = known.survey(budget)
         windows, scales = survey.delays(stalls, budget), survey.observed.scales
         recall, hopes, failures = Recall(reservoir, scales, 1.0, budget), {}, []
+        patient = sum(isinstance(stall, Crowded) for stall in stalls) >= 2
         for question, ratio in windows.items():
             spreads = np.tile(survey.spreads, (question.length + 1, 1))
             hopes[question] = ratio * recall.closest(spreads, (goal or 0.0) / ratio).error
             if goal is not None and hopes[question] <= goal:
                 try:
-                    return fitted(recall, scales, known.proved(question, budget))
+                    return fitted(recall, scales, known.proved(question, budget, patient=patient))
                 except Unproved as failure:
                     failures.append(failure)
         best = min(hopes, key=hopes.__getitem__)
         if goal is None:
-            return fitted(recall, scales, known.proved(best, budget))
+            return fitted(recall, scales, known.proved(best, budget, patient=patient))
         raise failures[0] if failures else _forgetful(hopes[best], best.length)
 
     with budget:

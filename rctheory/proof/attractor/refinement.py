@@ -16,18 +16,17 @@ from rctheory.validation import Array
 
 # A proof has stalled when cells this small have a ratio this many times the sampled one.
 _SMALL, _SURPRISE = 2.0**-9, 100
-_WATCHED = 128
-
-
-class Stalled(survey.Confused):
-    """These pairs of starts are far worse than any that was sampled."""
+_WATCHED, _CROWD = 128, 100_000
 
 
 class WindowRefinement(Refinement):
     """Aims a little above the largest ratio seen, keeps the cover graded, and stops if that ratio keeps growing."""
 
-    def __init__(self, cover: Cover, window: Window, tree: InvariantTree, sampled: float) -> None:
+    def __init__(
+        self, cover: Cover, window: Window, tree: InvariantTree, sampled: float, patient: bool
+    ) -> None:
         super().__init__(cover)
+        self._most_cells = math.inf if patient else _CROWD
         self._window, self._tree, self._sampled = window, tree, sampled
         # The bound on a step back limits the spectral radius, so it is worth more cells.
         plane, back = window.basis.dimension <= 2, window.question.known == "end"
@@ -67,7 +66,9 @@ class WindowRefinement(Refinement):
         if len(small := np.flatnonzero(sizes <= _SMALL)):
             pairs, ratios = self._centres(found[small[np.argsort(sizes[small])[:_WATCHED]]])
             if ratios.max() > _SURPRISE * self._sampled:
-                raise Stalled(self._window, pairs[np.argsort(-ratios)[:8]])
+                raise survey.Stalled(self._window, pairs[np.argsort(-ratios)[:8]])
+        if not found.bounds.all() and len(tree) + len(found) / 4 > self._most_cells:
+            raise survey.Crowded(self._window, self._centres(found[:: 1 + len(found) // 4])[0])
         super()._split(found)
         self._cover.split(*tree.coarse_sources())
 

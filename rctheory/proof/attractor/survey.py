@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -23,8 +24,9 @@ _REACH = 1 / 256
 _CONFUSED = 1e7
 # A proof must also tell apart two starts that end at one point.
 _SHARE_OF_START = 0.01
-# About what each further delay multiplies the gain of a reservoir by.
-_PRICE_OF_A_DELAY = 1.6
+# Each further delay multiplies the gain of a reservoir by about 1.6. The ratio counts for more than its share,
+# since a large one has peaks that sampling misses, and takes more cells.
+_PRICE_OF_A_DELAY, _WEIGHT_OF_RATIO = 1.6, 1.5
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,14 @@ class Confused(Exception):
 
     def __init__(self, window: Window, pairs: Array) -> None:
         self.window, self.pairs = window, pairs
+
+
+class Stalled(Confused):
+    """A proof met pairs that are far worse than any that was sampled."""
+
+
+class Crowded(Stalled):
+    """A proof needed so many cells that a longer window is likely to be quicker."""
 
 
 class Survey:
@@ -70,22 +80,28 @@ class Survey:
         ``stalls`` are the proofs that have been tried in vain. Raises ``Confused`` if no window is left.
         """
         q, p = self.observed.box.dimension, len(self.spreads)
-        tried, ratios = [stall.window.question.length for stall in stalls], {}
+        tried = [x.window.question.length for x in stalls if not isinstance(x, Crowded)]
+        crowded = max((x.window.question.length for x in stalls if isinstance(x, Crowded)), default=0)
+        most = min(MOST_DELAYS, MOST_INPUTS // p)
+        least = min(math.ceil(1.5 * crowded), most)
+        ratios: dict[Question, float] = {}
 
         def price(question: Question) -> float:
-            return ratios[question] * _PRICE_OF_A_DELAY**question.length
+            return _WEIGHT_OF_RATIO * math.log(ratios[question]) + question.length * math.log(
+                _PRICE_OF_A_DELAY
+            )
 
-        for d in range(-(-q // p), min(MOST_DELAYS, MOST_INPUTS // p) + 1):
+        for d in range(-(-q // p), most + 1):
             window = Window(self.observed, Question("inputs", "end", d), 1)
             worst = self.worst(window.question, budget)
             if stalls and not worst.confused:
                 worst = self._polished(
                     window, np.concatenate([worst.pairs, *(x.pairs for x in stalls)]), budget
                 )
-            if not (worst.confused or d in tried):
+            if not (worst.confused or d in tried or d < least):
                 ratios[window.question] = worst.ratio
             # Past 2q delays, a confusion is no accident.
-            if d >= (min(ratios, key=price).length + 3 if ratios else 2 * q + 4):
+            if d >= (min(ratios, key=price).length + 3 if ratios else max(2 * q + 4, least + 2)):
                 break
         if not ratios:
             raise Confused(window, worst.pairs) if worst.confused else stalls[-1]

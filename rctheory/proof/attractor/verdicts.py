@@ -15,8 +15,7 @@ from rctheory.proof.atlas import Boxes
 from rctheory.proof.attractor.invariant import Empty
 from rctheory.proof.attractor.knowledge import linear_in_a_box
 from rctheory.proof.attractor.lemma import Proved
-from rctheory.proof.attractor.refinement import Stalled
-from rctheory.proof.attractor.survey import Confused
+from rctheory.proof.attractor.survey import Confused, Stalled
 from rctheory.proof.budget import Budget, Exhausted
 from rctheory.proof.envelope import Certificate
 from rctheory.proof.result import Proof
