@@ -16,7 +16,7 @@ from rctheory.validation import Array
 
 # A proof has stalled when cells this small have a ratio this many times the sampled one.
 _SMALL, _SURPRISE = 2.0**-9, 100
-_WATCHED, _CROWD = 128, 100_000
+_WATCHED, _CROWD, _THINNEST = 128, 100_000, 4
 
 
 class WindowRefinement(Refinement):
@@ -69,6 +69,12 @@ class WindowRefinement(Refinement):
                 raise survey.Stalled(self._window, pairs[np.argsort(-ratios)[:8]])
         if not found.bounds.all() and len(tree) + len(found) / 4 > self._most_cells:
             raise survey.Crowded(self._window, self._centres(found[:: 1 + len(found) // 4])[0])
+        # The slope along a short side varies because of the long ones, so halving it again would never end.
+        sides, blame = tree.sizes(found.leaves), found.effects
+        longest = sides.max(axis=1, keepdims=True)
+        thin = sides <= longest / _THINNEST
+        passed_on = np.where(thin, blame, 0.0).max(axis=1, keepdims=True)
+        blame[:] = np.where(thin, 0.0, blame + np.where(sides == longest, passed_on, 0.0))
         super()._split(found)
         self._cover.split(*tree.coarse_sources())
 
