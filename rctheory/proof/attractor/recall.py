@@ -48,7 +48,7 @@ class Recall:
     """
 
     def __init__(self, reservoir: LinearReservoir, scales: Array, rate: float, budget: Budget) -> None:
-        self._reservoir, self._scales, self._rate, self._budget = reservoir, scales, rate, budget
+        self._reservoir, self.scales, self._rate, self._budget = reservoir, scales, rate, budget
         self._budget.check(8 * reservoir.size**2)
         if not converges(reservoir, rate, budget):
             raise self._divergent()
@@ -89,7 +89,7 @@ class Recall:
 
     def _enclose(self, precision: float) -> None:
         A, terms, tails = self._reservoir.dense_A, [], []
-        for column, scale in zip(self._reservoir.input_matrix.T, self._scales, strict=True):
+        for column, scale in zip(self._reservoir.input_matrix.T, self.scales, strict=True):
             tail = _TAIL * float(lengths(column))
             series = krylov_series(A, column, self._rate, tail, enough=precision, check=self._budget.check)
             if series is None:

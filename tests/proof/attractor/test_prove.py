@@ -98,7 +98,7 @@ def test_another_map_or_box_is_not_taken_for_the_same():
         rc.systems.get("henon", b=0.29),
         rc.systems.get("henon", region=[(-1.5, 1.5), (-0.5, 0.6)]),
     ]
-    systems += [rc.systems.from_map(lambda x, y: (y, x * b), HENON.manifold.region) for b in [0.5]]
+    systems += [rc.systems.from_map(lambda x, y: (y, x * 0.5), HENON.manifold.region)]
     systems += [rc.systems.from_map(lambda x, y: (y, x * np.nextafter(0.5, 1)), HENON.manifold.region)]
     assert len({knowledge.subject(driven(gaussian(2), X, system)) for system in systems}) == len(systems)
 
