@@ -49,7 +49,7 @@ class WindowRefinement(Refinement):
     def _lower_target(self, loose: OpenPairs) -> None:
         self.modelled = self._tree.leaves()
         # The centres of larger cells may be far from the set.
-        loose = loose[self._sizes(loose) <= 2 * _SMALL]
+        loose = loose[self._sizes(loose) <= min(2 * _SMALL, (self._slack - 1) / 64)]
         if len(weakest := loose[np.argsort(loose.bounds)[:_WATCHED]]):
             self._target = min(self._target, 1 / (self._slack * max(self._centres(weakest)[1].max(), 1e-300)))
 
