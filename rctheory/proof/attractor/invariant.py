@@ -16,7 +16,6 @@ from rctheory.validation import Array
 _ORDER = 2
 _PIECES_AT_ONCE = 2**20
 _MOST_EVEN_HALVINGS = 12
-_GRADING = 8
 
 
 class Empty(Exception):
@@ -68,11 +67,11 @@ class InvariantTree(Tree):
         """The sides of each cell, as shares of those of the box."""
         return self.boxes.halves[cells] / self.boxes.halves[0]
 
-    def coarse_sources(self) -> tuple[Indices, Indices]:
+    def coarse_sources(self, grading: int) -> tuple[Indices, Indices]:
         """Leaves that map into far smaller ones, which they could keep from being dropped, and how to halve them."""
         sizes = self.sizes(np.arange(len(self)))
         longest, (sources, targets) = sizes.max(axis=1), self.edges.T
-        leaves = np.unique(sources[longest[sources] > _GRADING * longest[targets]]).astype(np.int64)
+        leaves = np.unique(sources[longest[sources] > grading * longest[targets]]).astype(np.int64)
         return leaves, (sizes[leaves] == longest[leaves, None]) @ (1 << np.arange(sizes.shape[1]))
 
     def _images_of(self, cells: Indices, budget: Budget) -> Array:

@@ -31,7 +31,7 @@ class WindowRefinement(Refinement):
         # The bound on a step back limits the spectral radius, so it is worth more cells.
         plane, back = window.basis.dimension <= 2, window.question.known == "end"
         self._slack = (1.02 if plane else 1.2) if back else (1.5 if plane else 2.0)
-        self._target = 1 / (self._slack * sampled)
+        self._target, self._tight = 1 / (self._slack * sampled), back and plane
         self.modelled = tree.leaves()
         """The leaves at the last walk, which cover the set and have their models even if the budget ends a round."""
 
@@ -48,8 +48,8 @@ class WindowRefinement(Refinement):
 
     def _lower_target(self, loose: OpenPairs) -> None:
         self.modelled = self._tree.leaves()
-        # The centres of larger cells may be far from the set.
-        loose = loose[self._sizes(loose) <= min(2 * _SMALL, (self._slack - 1) / 64)]
+        # The centres of larger cells may be far from the set, and any are too far for a bound that must be tight.
+        loose = loose[self._sizes(loose) <= (0 if self._tight else 2 * _SMALL)]
         if len(weakest := loose[np.argsort(loose.bounds)[:_WATCHED]]):
             self._target = min(self._target, 1 / (self._slack * max(self._centres(weakest)[1].max(), 1e-300)))
 
@@ -76,7 +76,7 @@ class WindowRefinement(Refinement):
         passed_on = np.where(thin, blame, 0.0).max(axis=1, keepdims=True)
         blame[:] = np.where(thin, 0.0, blame + np.where(sides == longest, passed_on, 0.0))
         super()._split(found)
-        self._cover.split(*tree.coarse_sources())
+        self._cover.split(*tree.coarse_sources(2 if self._tight else 8))
 
     def _sizes(self, found: OpenPairs) -> Array:
         return self._tree.sizes(np.arange(len(self._tree))).min(axis=1)[found.cells].max(axis=1)
