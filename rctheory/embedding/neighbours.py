@@ -3,20 +3,22 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
-from scipy.spatial import KDTree
 
-from rctheory.embedding.sampled_map import Indices, standardised
-from rctheory.validation import MAX_SERIES_LENGTH, Array, real_array, whole_number
+from rctheory.embedding.linearity import foresight, linear_error, surrogate_test
+from rctheory.embedding.recording import decorrelation_lag, delay_states, normal_scores, recorded
+from rctheory.embedding.sampled_map import Indices
+from rctheory.numerics.jit import kernel
+from rctheory.progress import progress_bar
+from rctheory.validation import Array, whole_number
 from rctheory.verdict import Basis, Outcome, Verdict
 
 TOLERATED = 0.01
 """The share of false neighbours that still counts as unfolded."""
 LARGEST_ERROR = 0.5
 """Neighbours must also predict each other with less than this share of the error of persistence."""
-FEWEST_SAMPLES, _ENOUGH_SAMPLES = 100, 1000
-_MOST_QUERIES, _MOST_ROWS = 2000, 50_000
+_FEWEST_STATES, _ENOUGH_SAMPLES = 25, 1000
+_MOST_QUERIES, _MOST_ROWS = 2000, 40_000
 _COARSEST_STEP = 0.2
 
 
@@ -32,6 +34,8 @@ class FalseNeighbours:
     size: int | None
     """The least N that unfolds the series, or None."""
     verdict: Verdict
+    outliers: int = 0
+    """How many values were left out as outliers."""
 
 
 def false_neighbours(series: ArrayLike, *, max_size: int = 10, lag: int | None = None) -> FalseNeighbours:
@@ -39,81 +43,120 @@ def false_neighbours(series: ArrayLike, *, max_size: int = 10, lag: int | None =
 
     A neighbour is false if that value differs by ten times their distance, or takes the distance past two
     standard deviations (the test of Kennel, Brown and Abarbanel). N unfolds the series if at most 1% are
-    false, and neighbours predict each other twice as well as persistence, which slow noise does not.
-    By default ``lag`` is where the autocorrelation falls to 0.7.
+    false, neighbours predict each other twice as well as persistence, and the series is not just linear noise.
+    By default ``lag`` is where the autocorrelation falls to 0.7. States with a NaN or an outlier are left out.
 
     >>> false_neighbours(np.sin(np.arange(2000) / 7)).size
     2
     >>> print(false_neighbours(np.random.default_rng(0).normal(size=1000), max_size=5).size)
     None
     """
-    scaled = _scaled(series)
+    scaled, outliers = recorded(series)
     max_size = whole_number("max_size", max_size, most=min(100, len(scaled) // 4))
     longest = len(scaled) // (4 * max_size)
-    lag = _lag(scaled, longest) if lag is None else whole_number("lag", lag, most=2 * longest)
+    lag = decorrelation_lag(scaled, longest) if lag is None else whole_number("lag", lag, most=2 * longest)
     windows = delay_states(scaled, max_size + 1, lag)
-    rows = np.arange(0, len(windows), max(lag // 8, len(windows) // _MOST_ROWS, 1))
-    distinct = np.sort(np.unique(windows[rows].round(8) + 0.0, axis=0, return_index=True)[1])
-    levels = np.unique(scaled.round(8))
+    rows = np.arange(0, len(windows), max(lag // 8, -(-len(windows) // _MOST_ROWS)))
+    known = scaled[~np.isnan(scaled)]
+    levels = np.unique(known.round(8))
+    step = float(np.diff(levels).min())
     # Exact copies of a state would pass for true neighbours at any N.
-    repeats = 1 < len(distinct) < len(rows) / 2 and len(distinct) < 4 * len(levels)
-    rows, step = rows[distinct] if repeats else rows, float(np.diff(levels).min())
-    if len(levels) < len(scaled) / 2 and not repeats:
+    distinct = _distinct(windows, rows) if len(levels) < len(known) / 2 else rows
+    if repeats := 1 < len(distinct) < len(rows) / 2 and len(distinct) < 4 * len(levels):
+        rows = distinct
+    elif len(levels) < len(known) / 2:
         # Equal values of a quantised series are only known to be within a step of each other.
-        blur = np.random.default_rng(0).uniform(-step / 2, step / 2, len(scaled))
-        windows = delay_states(scaled + blur, max_size + 1, lag)
-    apart = 0 if repeats else 2 * lag
-    shares, errors = np.transpose(
-        [_measure(windows[rows, : size + 1], rows, apart) for size in range(1, max_size + 1)]
+        scaled = scaled + np.random.default_rng(0).uniform(-step / 2, step / 2, len(scaled))
+        windows = delay_states(scaled, max_size + 1, lag)
+    columns = np.ascontiguousarray(windows[rows].T)
+    asked = np.unique(np.linspace(0, len(rows) - 1, _MOST_QUERIES).astype(int))
+    found = np.vstack(
+        [
+            _nearest(columns, rows, block, 0 if repeats else 2 * lag)
+            for block in progress_bar(np.array_split(asked, 20), desc="finding neighbours")
+        ]
     )
-    errors *= not repeats
+    pairs = [np.array([asked, each])[:, each >= 0] for each in found.T]
+    shares, errors = np.transpose(
+        [_measure(columns[: size + 2], each, repeats) for size, each in enumerate(pairs)]
+    )
     unfolded = np.flatnonzero((shares <= TOLERATED) & (errors < LARGEST_ERROR))
     is_coarse = step > _COARSEST_STEP
     size = int(unfolded[0]) + 1 if len(unfolded) and not is_coarse else None
-    return FalseNeighbours(lag, shares, errors, size, _verdict(size, shares, errors, len(scaled), is_coarse))
+    if size and not repeats and _is_linear_noise(scaled, lag, columns[: size + 1], pairs[size - 1]):
+        reason = (
+            f"few neighbours are false at N = {size}, but only as for linear noise with the same spectrum"
+        )
+        outcome = Outcome.of(None if len(known) < _ENOUGH_SAMPLES else False)
+        verdict = Verdict(
+            "unfolding", outcome, Basis.SAMPLED, reason, advice="use a longer or a cleaner series"
+        )
+        return FalseNeighbours(lag, shares, errors, None, verdict, outliers)
+    verdict = _verdict(size, shares, errors, len(known), is_coarse)
+    return FalseNeighbours(lag, shares, errors, size, verdict, outliers)
 
 
-def delay_states(series: Array, size: int, lag: int) -> Array:
-    """Rows of ``size`` values, ``lag`` apart and newest first: states of the Takens shift, read every lag.
+def _distinct(windows: Array, rows: Indices) -> Indices:
+    whole = rows[~np.isnan(windows[rows].sum(axis=1))]
+    return whole[np.sort(np.unique(windows[whole].round(8) + 0.0, axis=0, return_index=True)[1])]
 
-    >>> delay_states(np.arange(5.0), 2, 3).tolist()
-    [[3.0, 0.0], [4.0, 1.0]]
+
+@kernel(fastmath={"contract"})
+def _nearest(columns: Array, rows: Indices, asked: Indices, apart: int) -> Indices:
+    """For each state asked and each N, the nearest one more than ``apart`` samples away, or −1.
+
+    Each further delay adds one term to every distance, so all N cost what the largest would alone.
     """
-    span = (whole_number("size", size) - 1) * whole_number("lag", lag) + 1
-    if span > len(series):
-        raise ValueError(f"size {size} at lag {lag} needs {span} samples, but the series has {len(series)}")
-    return sliding_window_view(series, span)[:, ::-lag]
+    found = np.full((len(asked), len(columns) - 1), -1)
+    squares = np.empty(len(rows))
+    # Floats that are not negative sort as their bits do, with NaN last, and integer minima are vectorised.
+    bits, infinite = squares.view(np.uint64), np.full(1, np.inf).view(np.uint64)[0]
+    for query, index in enumerate(asked):
+        for other in range(len(rows)):
+            is_near = abs(rows[other] - rows[index]) <= apart
+            squares[other] = np.inf if is_near else 0 * (columns[0, other] - columns[0, index])
+        best = 0
+        for size in range(1, len(columns)):
+            column, own, least = columns[size], columns[size, index], infinite
+            for other in range(len(rows)):
+                squares[other] += (column[other] - own) ** 2
+            for other in range(len(rows)):
+                least = min(least, bits[other])
+            if least == infinite:
+                break
+            if bits[best] != least:
+                best = 0
+                while bits[best] != least:
+                    best += 1
+            found[query, size - 1] = best
+    return found
 
 
-def _scaled(series: ArrayLike) -> Array:
-    values = real_array("series", series)
-    if values.shape[1:] not in ((), (1,)):
-        raise ValueError(f"series must have shape (T,) or (T, 1), not {values.shape}")
-    whole_number("the length of series", values.size, least=FEWEST_SAMPLES, most=MAX_SERIES_LENGTH)
-    scaled = standardised(values.reshape(-1, 1))
-    if not scaled.size:
-        raise ValueError("series is constant, so there is no attractor to unfold")
-    return scaled[:, 0]
-
-
-def _lag(scaled: Array, longest: int) -> int:
-    power = np.abs(np.fft.rfft(scaled[-(2**20) :], 2 * min(len(scaled), 2**20))) ** 2
-    covariance = np.fft.irfft(power)[: longest + 1]
-    low = np.flatnonzero(covariance <= 0.7 * covariance[0])
-    return int(low[0]) if len(low) else longest
-
-
-def _measure(windows: Array, rows: Indices, apart: int) -> tuple[float, float]:
-    """The false share and the error, for states whose next value is in column 0."""
-    following, states = windows[:, 0], windows[:, 1:]
-    asked = np.unique(np.linspace(0, len(rows) - 1, _MOST_QUERIES).astype(int))
-    # Enough neighbours that one of them is not just the same stretch of the series.
-    count = min(2 * int(np.searchsorted(rows, apart, side="right")) + 1, len(rows))
-    distances, found = KDTree(states).query(states[asked], np.arange(count) + 1)
-    first = np.arange(len(asked)), (np.abs(rows[found] - rows[asked, None]) > apart).argmax(axis=1)
-    distance, parting = distances[first], np.abs(following[found[first]] - following[asked])
+def _measure(columns: Array, pairs: Indices, repeats: bool) -> tuple[float, float]:
+    """The false share and the error, for states whose next value is in row 0. Too few states count as false."""
+    if pairs.shape[1] < (1 if repeats else _FEWEST_STATES):
+        return 1.0, 1.0
+    differences = columns[:, pairs[0]] - columns[:, pairs[1]]
+    distance, parting = np.linalg.norm(differences[1:], axis=0), np.abs(differences[0])
     is_false = (parting > 10 * distance + 1e-8) | (np.hypot(distance, parting) > 2)
-    return float(is_false.mean()), float(parting.mean() / max(np.abs(following - states[:, 0]).mean(), 1e-12))
+    persistence = max(np.nanmean(np.abs(columns[0] - columns[1])), 1e-12)
+    return float(is_false.mean()), 0.0 if repeats else float(parting.mean() / persistence)
+
+
+def _is_linear_noise(scaled: Array, lag: int, columns: Array, pairs: Indices) -> bool:
+    """Noise through a narrow filter has true neighbours too, but a linear rule predicts it as well as any."""
+    scores = np.array([normal_scores(column) for column in columns[:, : 4 * _MOST_QUERIES]]).T
+    following = normal_scores(columns[0])
+    parting = np.sqrt(np.mean((following[pairs[0]] - following[pairs[1]]) ** 2))
+    whole = scores[~np.isnan(scores.sum(axis=1))]
+    if len(whole) >= _FEWEST_STATES and parting < 0.4 * linear_error(whole):
+        return False
+    stride = max(lag // 16, 1)
+    recent, lag = scaled[::stride][-20_000:], lag // stride
+    if foresight(recent, lag).lasts() or foresight(normal_scores(recent), lag).lasts():
+        return False
+    test = surrogate_test(recent, lag, np.random.default_rng(0))
+    return not test.rejected or test.ratio > 0.8
 
 
 def _verdict(size: int | None, shares: Array, errors: Array, samples: int, is_coarse: bool) -> Verdict:

@@ -18,6 +18,7 @@ FAR = 0.25
 """Points count as distinct from this many standard deviations apart."""
 _MOST_ROWS, _SPREAD_ROWS, _WHITENING_ROWS, _RETURN_QUERIES = 200_000, 1200, 8000, 4000
 _VIEW_SIZE, _MOST_READ = 8, 40
+_MOST_DIRECTIONS = 400
 _FAINTEST, _CLEAR = 1e-13, 1e-6
 
 
@@ -57,7 +58,7 @@ class SampledMap:
         rows = np.union1d(
             settled + some_rows(len(points) - settled, _WHITENING_ROWS), spread[spread >= settled]
         )
-        mean, matrix = whitening(images[rows], floor=_FAINTEST)
+        mean, matrix = _whitening(images[rows])
         white = (images[rows] - mean) @ matrix
         skipped = transient(norm((images[: min(settled, 20_000)] - mean) @ matrix), norm(white))
         # Few samples would be told apart by chance in many directions.
@@ -161,6 +162,16 @@ def spread_rows(points: Array, most: int) -> Indices:
         rows = rows[np.unique(np.floor(points[rows] / cell) @ mixing, return_index=True)[1]]
         cell *= 2 if len(rows) > 8 * most else 1.2
     return np.sort(rows)
+
+
+def _whitening(images: Array) -> tuple[Array, Array]:
+    """Of very many states, a few hundred random mixtures tell the same points apart."""
+    if images.shape[1] <= _MOST_DIRECTIONS:
+        return whitening(images, floor=_FAINTEST)
+    mixing = (
+        np.random.default_rng(0).normal(size=(images.shape[1], _MOST_DIRECTIONS)) / _largest(images)[:, None]
+    )
+    return images.mean(axis=0), mixing @ whitening(images @ mixing, floor=_FAINTEST)[1]
 
 
 def _neighbours(points: Array, spread: Indices, returns: Indices) -> Indices:

@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import io
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from PIL import Image
 
-from rctheory.embedding.neighbours import LARGEST_ERROR, TOLERATED, FalseNeighbours, delay_states
+from rctheory.embedding.neighbours import LARGEST_ERROR, TOLERATED, FalseNeighbours
+from rctheory.embedding.recording import delay_states
 from rctheory.embedding.sampled_map import roughness, standardised
 from rctheory.numerics.whitening import principal_components
 from rctheory.report.figures import COLOURS, saved
 from rctheory.report.series_figures import axis_unit, titled_figure
 from rctheory.validation import Array
-
-if TYPE_CHECKING:
-    pass
 
 _MOST_POINTS = 20_000
 _FRAMES, _FRAME_MILLISECONDS = 60, 80
@@ -59,10 +57,14 @@ class Portrait:
     @classmethod
     def of(cls, values: Array, size: int, lag: int) -> Portrait:
         stride = max(lag // 16, 1)
-        states = delay_states(values, max(size, 3), lag)[::stride][-_MOST_POINTS:]
+        states = delay_states(values, max(size, 3), lag)[::stride]
+        is_whole = ~np.isnan(states.sum(axis=1))
+        if not is_whole.any():
+            raise ValueError(f"no {max(size, 3)} values at lag {lag} are free of gaps; lower --size or --lag")
+        states = states[np.flatnonzero(is_whole)[-_MOST_POINTS:]]
         unit, divided = axis_unit(states)
-        # Lines between the samples of a map would hide its shape.
-        is_flow = roughness(standardised(states[:, :1])).max(initial=0) < 0.6
+        # Lines between the samples of a map would hide its shape, and lines across a gap would be made up.
+        is_flow = is_whole.all() and roughness(standardised(states[:, :1])).max(initial=0) < 0.6
         weight = float(np.clip(30 / np.sqrt(len(states)), 0.25, 1))
         style = {"lw": weight} if is_flow else {"ls": "none", "marker": ".", "ms": 4 * weight, "mew": 0}
         return cls(states / unit, lag, divided, style)

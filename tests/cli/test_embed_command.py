@@ -48,3 +48,30 @@ def test_embed_names_no_size_where_there_is_none(values, status, text):
     assert result.exit_code == status
     assert text in result.stdout
     assert "none found" in result.stdout
+
+
+def test_embed_shows_the_diagnosis():
+    assert "diagnosis: chaotic" in run("embed henon.txt").stdout
+    data = json.loads(Path("rctheory-embedding/embedding.json").read_text())
+    low, high = data["diagnosis"]["interval"]
+    assert (data["version"], data["diagnosis"]["kind"]) == (2, "chaotic")
+    assert 0.3 < low < data["diagnosis"]["exponent"] < high < 0.55
+
+
+def test_interpolated_values_are_no_evidence():
+    """Straight lines would make three quarters of this noise predictable."""
+    noise = np.random.default_rng(0).normal(size=2001)
+    noise[np.arange(2001) % 100 > 25] = np.nan
+    np.save("gappy.npy", noise)
+    for gaps in ("interpolate", "keep"):
+        data = json.loads(run(f"embed gappy.npy --gaps {gaps} --max-size 4 --json").stdout)
+        assert (data["size"], data["diagnosis"]["kind"]) == (None, "noise")
+    assert "nan" not in Path("rctheory-embedding/states.csv").read_text()
+
+
+def test_a_user_s_file_is_kept_without_force():
+    Path("out").mkdir()
+    Path("out/states.csv").write_text("mine")
+    assert run("embed henon.txt --out out").exit_code == 2
+    assert Path("out/states.csv").read_text() == "mine"
+    assert run("embed henon.txt --out out --force").exit_code == 0

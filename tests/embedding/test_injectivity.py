@@ -213,3 +213,11 @@ def test_points_that_move_only_by_rounding_are_at_rest():
     jitter = np.tile([[1, 1e-16], [1, -1e-16], [1, 3e-16]], (100, 1))
     for points in (jitter, 1e-300 * jitter[:, 1]):
         assert "come to rest" in check_injectivity(points, np.ones(300)).reason
+
+
+def test_very_many_states_are_mixed_down(attractor):
+    for axis, expected in [(0, "holds"), (2, "fails")]:
+        states = RESERVOIRS["haar"]().drive(attractor[:, axis]) @ np.random.default_rng(0).normal(
+            size=(20, 450)
+        )
+        assert check_injectivity(attractor, states).outcome == expected

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from rctheory.embedding.neighbours import delay_states, false_neighbours
+from rctheory.embedding.neighbours import false_neighbours
+from rctheory.embedding.recording import delay_states
 from rctheory.systems.attractors import henon, lorenz, rossler
 
 TIME = np.arange(3000)
@@ -91,3 +92,27 @@ def test_a_long_series_is_thinned():
     assert (found.size, found.verdict.basis) == (2, "sampled")
     with pytest.raises(ValueError, match=r"^series"):
         false_neighbours([np.nan] * 200)
+
+
+@pytest.mark.parametrize("distort", [lambda x: x, np.exp, np.tanh])
+def test_resonant_linear_noise_does_not_unfold(distort):
+    noises = np.random.default_rng(0).normal(size=(6, 2500))
+    rings = lfilter([1], [1, -2 * 0.99 * np.cos(0.3), 0.99**2], noises)[:, 500:]
+    assert [false_neighbours(distort(ring / ring.std()), max_size=5).size for ring in rings] == [None] * 6
+
+
+def test_an_outlier_neither_unfolds_noise_nor_hides_an_attractor():
+    for series, size in [(NOISE.copy(), None), (henon(2000)[:, 0], 2)]:
+        series[[700, 1500]] = 12345, -1e300
+        found = false_neighbours(series, max_size=4)
+        assert (found.size, found.outliers) == (size, 2)
+
+
+def test_states_with_a_gap_are_left_out():
+    series = henon(2000)[:, 0]
+    series[::17] = np.nan
+    assert false_neighbours(series).size == 2
+
+
+def test_two_tones_unfold_though_they_are_linear():
+    assert false_neighbours(np.sin(TIME / 3) + np.sin(TIME / 3**0.5)).size in (3, 4)
