@@ -1,12 +1,9 @@
-"""Reading, checking and regressing series, beside pandas, SciPy and scikit-learn."""
+"""Checking and regressing series, beside SciPy and scikit-learn."""
 
-import tempfile
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from scipy.integrate import odeint
 from sklearn.kernel_approximation import RBFSampler
 from sklearn.linear_model import Ridge
@@ -16,23 +13,6 @@ from sklearn.preprocessing import PolynomialFeatures
 import rctheory as rc
 from benchmarks.harness import Case
 from rctheory.systems.attractors import lorenz
-
-
-def reading_cases(folder: Path, values: np.ndarray) -> Iterator[Case]:
-    minutes = np.datetime64("2020-01-01T00:00:00") + 60 * np.arange(len(values))
-    frame = pd.DataFrame({"time": minutes.astype(str), "level": values.round(6)})
-    note = "pandas is told the layout, and checks no gaps"
-    for name, rows, columns, form in (
-        ("dates and values", 1000, ["time", "level"], {}),
-        ("dates and values", 200_000, ["time", "level"], {}),
-        ("dates and decimal commas", 200_000, ["time", "level"], {"sep": ";", "decimal": ","}),
-        ("one column", len(values), ["level"], {}),
-    ):
-        frame[:rows][columns].to_csv(path := folder / "series.csv", index=False, **form)
-        peer = partial(pd.read_csv, path, parse_dates=columns[:-1], **form)
-        yield Case(
-            f"read_series, {name}, {rows:,} rows", partial(rc.read_series, path), peer, repeats=3, note=note
-        )
 
 
 def checking_cases(path: np.ndarray) -> Iterator[Case]:
@@ -87,8 +67,6 @@ def readout_cases(signal: np.ndarray) -> Iterator[Case]:
 
 def cases() -> Iterator[Case]:
     path = lorenz(1_000_000, discard=2000)
-    with tempfile.TemporaryDirectory() as folder:
-        yield from reading_cases(Path(folder), path[:, 0])
     yield from checking_cases(path)
     yield from trajectory_cases()
     yield from readout_cases(path[:, 0])

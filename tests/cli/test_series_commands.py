@@ -88,7 +88,7 @@ def test_bad_input_gets_one_line_before_any_fit_and_changes_nothing(no_fit, line
 @pytest.mark.parametrize(
     ("command", "fault", "status"),
     [
-        ("embed", OSError(errno.ENOSPC, "No space left on device"), 2),
+        ("embed --force", OSError(errno.ENOSPC, "No space left on device"), 2),
         ("forecast --steps 3 --force {}", KeyboardInterrupt, 130),
     ],
 )
@@ -112,6 +112,7 @@ def test_a_fault_while_writing_leaves_earlier_output_intact(command, fault, stat
     [
         ("forecast wave.csv --steps 3 {} --out next.csv", "next.png"),
         ("forecast wave.csv --steps 3 {} --save-model kept.npz", "kept.npz"),
+        ("embed wave.csv --max-size 3 --out .", "states.csv"),
     ],
 )
 def test_a_command_says_what_it_read_and_replaces_only_its_own_output(command, name, model):
