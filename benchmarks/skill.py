@@ -1,7 +1,6 @@
 """Forecast skill with default settings, beside a tuned ReservoirPy."""
 
 import time
-import warnings
 from collections.abc import Sequence
 from functools import partial
 
@@ -33,9 +32,7 @@ def our_valid_times(problem: Problem, seed: int) -> tuple[Array, float]:
     begun = time.process_time()
     model = Forecaster(rng=seed).fit(problem.training)
     seconds = time.process_time() - begun
-    # A run that leaves the attractor is judged like any other.
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        return problem.valid_times(model.forecast), seconds
+    return problem.valid_times(model.forecast), seconds
 
 
 def quartiles(by_seed: Sequence[Array]) -> str:

@@ -1,7 +1,7 @@
 """Arrays, lists and pandas objects as recordings (T, d), and results dressed as their input was."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from rctheory.timeline import Timeline, on_grid
 from rctheory.validation import MAX_SERIES_LENGTH, Array, real_array, whole_number
 
 MAX_COLUMNS = 16
+_FEW_DATES = 10
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def read(name: str, value: Any, like: Labels | None = None) -> tuple[Array, Labe
     values = _with_gaps(name, value)
     if not len(values):
         return values, None
-    places, timeline = _places(name, value.index)
+    places, timeline = _places(name, value.index, like)
     spread = np.full((places.max() + 1, *values.shape[1:]), np.nan)
     spread[places] = values
     return spread, Labels(
@@ -97,7 +98,7 @@ def _with_gaps(name: str, value: Any) -> Array:
     return array
 
 
-def _places(name: str, index: Any) -> tuple[Any, Timeline]:
+def _places(name: str, index: Any, like: Labels | None) -> tuple[Any, Timeline]:
     import pandas as pd
 
     rows = np.arange(len(index)), Timeline("number", 0, 1, like=pd.Index([], dtype="int64"))
@@ -117,22 +118,23 @@ def _places(name: str, index: Any) -> tuple[Any, Timeline]:
                 f"the index of {name} falls: use sort_index() if it is time, and to_numpy() if not"
             )
         return rows
+    count = len(index)
+    if like and count <= _FEW_DATES and isinstance(index, pd.DatetimeIndex):
+        # So few dates cannot tell weekdays from days, so the training series lends some of its own.
+        lent = like.timeline.index(like.length - 1 - np.arange(3 * _FEW_DATES))
+        index = index.append(lent.difference(index)) if lent.dtype == index.dtype else index
     try:
         places, timeline = on_grid(index)
     except ValueError as error:
         advice = "resample it, or pass to_numpy() to take the rows as they come"
         raise ValueError(f"{name} must be evenly sampled, but {error}; {advice}") from None
-    return places, timeline
+    first = int(places[:count].min())
+    return places[:count] - first, replace(timeline, start=timeline.start + first * timeline.step)
 
 
 def same_pace(history: Labels | None, training: Labels | None) -> None:
     """Refuse a dated history that steps differently from the dated training series."""
-    if (
-        history
-        and training
-        and history.length > 10
-        and "number" not in (history.timeline.unit, training.timeline.unit)
-    ):
+    if history and training and "number" not in (history.timeline.unit, training.timeline.unit):
         ours, theirs = (each.timeline.describe_step() for each in (history, training))
         if ours != theirs:
             raise ValueError(f"history steps by {ours}, but the model was fitted to steps of {theirs}")

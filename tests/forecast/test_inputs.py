@@ -54,8 +54,10 @@ def test_a_frame_keeps_its_names_and_dates_even_through_a_file(tmp_path):
 def test_a_shuffled_index_is_sorted_and_a_skipped_time_is_a_gap(index, tmp_path):
     series = pd.Series(WAVES[:, 0], index, name="level")
     quick(series.iloc[:60].drop(index[[30, 57]]).sample(frac=1, random_state=0)).save(tmp_path / "model.npz")
-    found = Forecaster.load(tmp_path / "model.npz").predict(6)
-    pd.testing.assert_series_equal(found, series.iloc[60:], check_freq=False, atol=1e-6)
+    model = Forecaster.load(tmp_path / "model.npz")
+    pd.testing.assert_series_equal(model.predict(6), series.iloc[60:], check_freq=False, atol=1e-6)
+    found = model.predict(6, series.iloc[5:13])
+    pd.testing.assert_series_equal(found, series.iloc[13:19], check_freq=False, atol=1e-6)
 
 
 def test_row_numbers_left_from_sorting_are_not_times():
