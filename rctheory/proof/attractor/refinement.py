@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import cast
 
 import numpy as np
 
@@ -38,8 +39,7 @@ class WindowRefinement(Refinement):
     def stretch(self) -> float:
         """The proved bound. Single cells are far cheaper to settle than pairs, so they come first."""
         for crossing in (False, True):
-            found = self._settle(crossing=crossing, hunts=math.inf)
-            assert isinstance(found, float)
+            found = cast(float, self._settle(crossing=crossing, hunts=math.inf))
             self._target = min(self._target, found)
         return found
 

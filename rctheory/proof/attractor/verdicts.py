@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import ROUND_CEILING, Context, Decimal
 from itertools import islice
 from typing import Any
@@ -106,7 +106,7 @@ def concluded(name: str, f: Synchronization, attempt: Callable[[list[Confused]],
         reason = f"the invariant set is empty: every orbit of {f.system.name} leaves {f.system.manifold}"
         advice, witness = "give a region that holds the attractor", {"kind": "empty"}
     part = Verdict("injectivity", Outcome.UNDECIDED, Basis.SAMPLED, reason, None, witness, advice)
-    return Resolution(**vars(part) | {"name": name, "parts": (part,) if name == "embedding" else ()})
+    return Resolution(**vars(replace(part, name=name, parts=(part,) if name == "embedding" else ())))
 
 
 def _confusion(confused: Confused) -> tuple[str, str, dict[str, Any]]:

@@ -105,7 +105,7 @@ class Window:
         q = self.basis.dimension
         known, wanted, path = self._read(basis_of(q, 1), self.observed.tangents(points, budget))
         known, wanted = (rows[:, : 1 + q].transpose(2, 0, 1) for rows in (known, wanted))
-        inside = self.observed.box.contains(path.swapaxes(1, 2)).all(axis=0)
+        inside = np.logical_and.reduce(self.observed.box.contains(path.swapaxes(1, 2)))
         for jet in (known, wanted):
             inside &= (abs(jet) < 1e140).all(axis=(1, 2))
         return known, wanted, inside
