@@ -96,7 +96,8 @@ def exponent_lines(rng: Rng, draws: int) -> Iterator[str]:
         with warnings.catch_warnings(action="ignore"):
             return rosenstein(values, delays, lag, min_tsep=10 * lag, trajectory_len=steps, fit="poly")
 
-    yield "| series | noise | called chaotic | median error | worst error | true value in interval | CPU | nolds: median error | CPU |"
+    ours = "called chaotic | median error | worst error | true value in interval | CPU"
+    yield f"| series | noise | {ours} | nolds: median error | CPU |"
     yield "|---|--:|--:|--:|--:|--:|--:|--:|--:|"
     for name, (make, truth, settings) in CHAOTIC.items():
         for noise in (0, 0.02):

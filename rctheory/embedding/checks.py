@@ -130,7 +130,7 @@ def _is_confirmed(f: Synchronization, witness: Array) -> bool:
     sizes = np.abs(found).max(axis=(0, 2)[: order + 1]) + 1e8 * f.tol
     if order == 0:
         return bool(
-            np.abs((found[0] - found[1]) / sizes).max() < 1e-7 * max(manifold.distance(*witness), 0.5)
+            np.abs((found[0] - found[1]) / sizes).max() < 1e-7 * max(float(manifold.distance(*witness)), 0.5)
         )
     singular = np.linalg.svd(found[0] / sizes[:, None], compute_uv=False)
     return len(singular) < manifold.dimension or bool(singular.min() < 1e-7 * np.sqrt(len(sizes)))

@@ -22,7 +22,7 @@ class Disagreement(NamedTuple):
 
     rows: Indices
     """A typical such pair."""
-    count: int
+    episodes: int
     distance: float
     gap: float
     """As a share of the distance between the images of unrelated points."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rctheory.embedding.sampled_map import FAR, Indices, SampledMap, norm, some_rows
 from rctheory.numerics.ridge import row_blocks
@@ -22,7 +23,7 @@ class Pairs(NamedTuple):
     ratio: Array
     """1 if the view keeps the pair as far apart as it keeps successive points, and 0 at a fold."""
     stretch: Array
-    is_pinched: Array
+    is_pinched: NDArray[np.bool_]
     """The images hardly move there as the trajectory goes on, so all nearby pairs are close."""
 
 
@@ -60,7 +61,9 @@ def twins(sampled: SampledMap) -> Twins:
     asked = rows[some_rows(len(rows), _TWIN_QUERIES)]
     spacing = np.median(norm(np.subtract(*sampled.points[sampled.returns])))
 
-    def false_neighbours(images: Callable[[Indices], Array], among: Indices) -> tuple[Indices, Array, Array]:
+    def false_neighbours(
+        images: Callable[[Indices], Array], among: Indices
+    ) -> tuple[Indices, NDArray[np.bool_], Array]:
         found = _nearest_images(sampled, images, asked, among)
         is_false = norm(sampled.points[found] - sampled.points[asked]) > max(2 * FAR, 8 * spacing)
         return found, is_false, norm(images(found) - images(asked))
@@ -69,13 +72,13 @@ def twins(sampled: SampledMap) -> Twins:
     share = float(is_false.mean())
     if persist := share >= _LEAST_TWIN_SHARE:
         _, was_false, wider = false_neighbours(sampled.view.__getitem__, rows[-(len(rows) // _THINNING) :])
-        persist = (
+        persist = bool(
             share >= 0.7 * was_false.mean()
             and np.median(gaps[is_false]) <= 0.7 * np.median(wider[is_false])
             and false_neighbours(sampled.white, rows[-20_000:])[1].mean() >= _LEAST_TWIN_SHARE
         )
     ratios = gaps / norm(sampled.points[found] - sampled.points[asked]).clip(FAR)
-    return Twins(np.c_[asked, found][is_false][np.argsort(ratios[is_false])], share, bool(persist))
+    return Twins(np.c_[asked, found][is_false][np.argsort(ratios[is_false])], share, persist)
 
 
 def are_told_apart(sampled: SampledMap, pair: Indices) -> bool:

@@ -66,7 +66,7 @@ class _Judge:
 
     def no_function(self, found: Disagreement) -> Verdict:
         evidence = (
-            f"where the trajectory returns to within {found.distance:.1g} standard deviations ({found.count} times), "
+            f"on {found.episodes} returns to within {found.distance:.1g} standard deviations of a point, "
             f"the states stay {found.gap:.0%} as far apart as those of unrelated points"
         )
         advice = "check that the rows match, and that the reservoir synchronizes: lower its spectral radius"
@@ -82,7 +82,7 @@ class _Judge:
         pairs = worst_pairs(sampled)
         margin = float(pairs.ratio.min(initial=np.inf))
         for pair in pairs.rows:
-            if np.allclose(*sampled.images[pair], rtol=_ROUNDING, atol=0):
+            if np.allclose(sampled.images[pair[0]], sampled.images[pair[1]], rtol=_ROUNDING, atol=0):
                 return self._fold(self._at_rows(pair), margin, "are equal")
         if (
             not sampled.is_flow
@@ -195,7 +195,9 @@ class _Judge:
 
     def _at_rows(self, pair: Indices) -> Approach:
         gap = float(norm(np.subtract(*self.sampled.view[pair])))
-        return Approach("meet", pair, self.sampled.points[pair], list(pair[:, None]), [np.ones(1)] * 2, gap)
+        return Approach(
+            "meet", pair.astype(float), self.sampled.points[pair], list(pair[:, None]), [np.ones(1)] * 2, gap
+        )
 
     def _witness(self, kind: str, found: Approach) -> dict[str, Any]:
         order = np.argsort(found.times)

@@ -41,7 +41,7 @@ class Patch:
     def fit(cls, sampled: SampledMap, rows: Indices, places: Array, degree: int) -> Patch:
         exponents = exponents_of(places.shape[1], degree)
         terms = monomials(places, exponents)
-        solver = np.linalg.pinv(terms, rcond=1e-12)
+        solver = np.linalg.pinv(terms, rcond=1e-12).astype(float, copy=False)
         columns = np.hstack([sampled.points[rows], sampled.view[rows], sampled.white(rows)])
         coefficients = solver @ columns
         errors = np.abs(terms @ coefficients - columns).max(axis=0) + 1e-12
@@ -77,7 +77,9 @@ def across_visits(sampled: SampledMap, row: int, reach: float = 0.0) -> Patch | 
     searched = sampled.searched
     distances = norm(sampled.points[searched] - sampled.points[row])
     inner = distances[1:-1]
-    visits = np.sort(inner[(inner < distances[:-2]) & (inner <= distances[2:])]) if sampled.is_flow else []
+    visits = (
+        np.sort(inner[(inner < distances[:-2]) & (inner <= distances[2:])]) if sampled.is_flow else inner[:0]
+    )
     nearest = np.sort(np.partition(distances, min(200, len(distances) - 1))[:200])
     for dimension, (degree, count) in _SHAPES.items():
         if count > len(nearest) or dimension > sampled.points.shape[1]:
@@ -226,7 +228,7 @@ class _Meeting:
                 False,
                 False,
             )
-            for trial in self._place + np.outer([1, 0.4, 0.1], step / max(np.abs(step).max(), 1)):
+            for trial in self._place + np.outer([1, 0.4, 0.1], step / max(float(np.abs(step).max()), 1)):
                 found = self._at(trial)
                 distance, gap = norm(found[0][:size]), norm(found[0][columns] * scales)
                 if max(map(norm, found[2])) > _NEAR_SAMPLES:

@@ -1,5 +1,7 @@
 """One observed series, made ready for the questions that are asked of it. NaN marks what is not known."""
 
+from typing import Any
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
@@ -34,7 +36,7 @@ def recorded(series: ArrayLike) -> tuple[Array, int]:
 def _in_time_order(series: ArrayLike) -> Array:
     is_pandas = hasattr(series, "iloc")
     try:
-        raw = series.to_numpy(na_value=np.nan) if is_pandas else series  # type: ignore[union-attr]
+        raw: Any = series.to_numpy(na_value=np.nan) if is_pandas else series  # type: ignore[union-attr]
         known = real_array("series", np.ma.filled(np.nan_to_num(raw, posinf=np.inf, neginf=-np.inf), 0))
         values = np.where(np.ma.getmaskarray(raw) | np.isnan(np.asarray(raw, float)), np.nan, known)
     except TypeError as error:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -116,7 +117,8 @@ class SampledMap:
         return ends[0], ends[1], np.clip(stretch, 1e-6, 1e6) if self.is_flow else np.ones(len(rows))
 
 
-def norm(vectors: Array) -> Array:
+def norm(vectors: Array) -> Any:
+    """Lengths along the last axis: an array, or a number for one vector."""
     return np.sqrt(np.einsum("...i,...i", vectors, vectors))
 
 
