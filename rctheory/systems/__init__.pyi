@@ -1,8 +1,8 @@
-from .attractors import BOX_NAMES as BOX_NAMES
 from .attractors import henon as henon
 from .attractors import lorenz as lorenz
 from .attractors import rossler as rossler
 from .attractors import van_der_pol as van_der_pol
+from .box_catalogue import BOX_NAMES as BOX_NAMES
 from .boxes import from_flow as from_flow
 from .boxes import from_map as from_map
 from .catalogue import NAMES as NAMES

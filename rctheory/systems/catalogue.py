@@ -17,7 +17,7 @@ import sympy
 from sympy import atan, cos, pi, sin, sqrt
 
 from rctheory.numerics.soundness import SLACK, TINY
-from rctheory.systems import attractors
+from rctheory.systems import box_catalogue
 from rctheory.systems.formula import Formula
 from rctheory.systems.growth import Growth
 from rctheory.systems.manifolds import Manifold, Sphere, Torus
@@ -165,15 +165,15 @@ def _family(name: str) -> _Family:
         return _locked(whole_number("the period of a locked system", int(locked[1]), most=MAX_LOCKING_PERIOD))
     if name not in _FAMILIES:
         raise ValueError(
-            f"name must be one of {', '.join(NAMES + attractors.BOX_NAMES)} or locked-N, not {name!r}"
+            f"name must be one of {', '.join(NAMES + box_catalogue.BOX_NAMES)} or locked-N, not {name!r}"
         )
     return _FAMILIES[name]()
 
 
 def parameter_names(name: str) -> list[str]:
     """The parameters that ``get`` takes for this system."""
-    if name in attractors.BOX_NAMES:
-        return list(attractors.defaults(name))
+    if name in box_catalogue.BOX_NAMES:
+        return list(box_catalogue.defaults(name))
     return [str(symbol) for symbol in _family(name).parameters]
 
 
@@ -189,8 +189,8 @@ def get(name: str, **parameters: Any) -> System:
     [[2.0], [0.5]]
     """
     name = name.strip().lower().replace("_", "-")
-    if name in attractors.BOX_NAMES:
-        return attractors.system(name, parameters)
+    if name in box_catalogue.BOX_NAMES:
+        return box_catalogue.system(name, parameters)
     values = {key: DEFAULTS[key] for key in parameter_names(name)}
     for key, given in parameters.items():
         if key not in values:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from rctheory.numerics.ball import Ball
+from rctheory.systems.attractors import MAX_SUBSTEPS
 from rctheory.systems.formula import HIGHEST_BOUNDED_ORDER, Apply, Formula
 from rctheory.validation import Array, positive_number, whole_number
 
-MAX_SUBSTEPS = 10_000
 # For fewer points NumPy is done before a kernel has loaded.
 _MANY_POINTS = 64
 

@@ -1,8 +1,15 @@
 """The interpreter of ``stepping``, and the loops that call it."""
 
 import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+from zlib import crc32
 
 import numpy as np
+from numba import carray, float64, types
+from numba.core import cgutils
+from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
 from rctheory.numerics.jit import kernel
@@ -12,7 +19,7 @@ OPERATIONS = ("*+", "sin", "cos", "reciprocal", "sqrt", "exp", "log", "tanh", "a
 # Unsigned indices spare Numba the test for negative ones.
 Indices = NDArray[np.uint32]
 _NEWTON_STEPS = 400
-_LANES = 128
+_LANES, _STACKED = 128, 12
 
 
 @kernel(error_model="numpy")
@@ -41,25 +48,30 @@ def _wrapped(angle: float) -> float:
     return angle - 2 * np.pi * np.rint(angle / (2 * np.pi))
 
 
-@kernel(error_model="numpy")
-def iterate(
-    code: Indices,
+@kernel(inline="always", error_model="numpy")
+def _orbit(
+    evaluate: Callable[[Any, Array], None],
+    data: Any,
     registers: Array,
-    outputs: Indices,
+    outputs: Any,
+    work: Array,
     angles: bool,
     h: float,
     substeps: int,
-    point: Array,
+    start: Any,
     discard: int,
     path: Array,
     extras: Array,
 ) -> None:
     """Without substeps the formula is a map; with them, a field. An orbit that overflows ends in NaN.
 
-    A map's further outputs go to ``extras``, and then nothing may be discarded.
+    ``evaluate(data, registers)`` reads a point from the first registers, and leaves its values in those named by
+    ``outputs``. A map's further outputs go to ``extras``, and then nothing may be discarded.
     """
-    size = len(point)
-    slope, total = np.empty(size), np.empty(size)
+    size = len(start)
+    point, slope, total = work[0], work[1], work[2]
+    for axis in range(size):
+        point[axis] = start[axis]
     for row in range(-discard, len(path)):
         for axis in range(size):
             if not math.isfinite(point[axis]):
@@ -69,23 +81,77 @@ def iterate(
             if row >= 0:
                 path[row, axis] = point[axis]
         if substeps == 0:
-            _evaluate(code, registers)
+            evaluate(data, registers)
             for extra in range(len(outputs) - size):
                 extras[row, extra] = registers[outputs[size + extra]]
             for axis in range(size):
                 point[axis] = _wrapped(registers[outputs[axis]]) if angles else registers[outputs[axis]]
-        for turn in range(4 * substeps):
-            stage = turn & 3
-            _evaluate(code, registers)
-            for axis in range(size):
-                slope[axis] = registers[outputs[axis]]
-            for axis in range(size):
-                if stage == 3:
-                    point[axis] += h / 6 * (total[axis] + slope[axis])
-                    registers[axis] = point[axis]
-                else:
-                    total[axis] = total[axis] + 2 * slope[axis] if stage else slope[axis]
-                    registers[axis] = point[axis] + (h if stage == 2 else h / 2) * slope[axis]
+        for _ in range(substeps):
+            for stage in range(4):
+                evaluate(data, registers)
+                for axis in range(size):
+                    slope[axis] = registers[outputs[axis]]
+                for axis in range(size):
+                    if stage == 3:
+                        point[axis] += h / 6 * (total[axis] + slope[axis])
+                        registers[axis] = point[axis]
+                    else:
+                        total[axis] = total[axis] + 2 * slope[axis] if stage else slope[axis]
+                        registers[axis] = point[axis] + (h if stage == 2 else h / 2) * slope[axis]
+
+
+@kernel(error_model="numpy")
+def iterate(
+    code: Indices,
+    registers: Array,
+    outputs: Indices,
+    angles: bool,
+    h: float,
+    substeps: int,
+    start: Array,
+    discard: int,
+    path: Array,
+    extras: Array,
+) -> None:
+    """The orbit of a formula that is interpreted."""
+    work = np.empty((3, len(start)))
+    _orbit(_evaluate, code, registers, outputs, work, angles, h, substeps, start, discard, path, extras)
+
+
+@intrinsic
+def _on_the_stack(context: Any) -> Any:
+    """Floats that nothing else can point to, so that the compiler keeps them in the processor's registers."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return cgutils.alloca_once(builder, context.get_data_type(float64), _STACKED)
+
+    return types.CPointer(float64)(), generate
+
+
+@kernel(inline="always")
+def _call(data: Any, registers: Array) -> None:
+    equations, constants, size = data
+    values = equations(registers[:size], *constants)
+    for axis in range(size):
+        registers[size + axis] = values[axis]
+
+
+@cache
+def compiled_orbit(equations: Callable[..., Any], size: int) -> Callable[..., None]:
+    """The same loop with ``equations(point, *constants)`` compiled into it, which is three times as fast."""
+    register_jitable(equations)
+    assert 3 * size <= _STACKED
+    outputs = tuple(range(size, 2 * size))
+
+    def orbit(constants: Any, h: float, substeps: int, start: Any, discard: int, path: Array) -> None:
+        registers, work = carray(_on_the_stack(), 2 * size), carray(_on_the_stack(), (3, size))
+        data = equations, constants, size
+        _orbit(_call, data, registers, outputs, work, False, h, substeps, start, discard, path, path)
+
+    # The name is that of the cache, which would not notice an edit to equations in another file.
+    code = equations.__code__
+    orbit.__qualname__ = f"{code.co_name}_{crc32(repr((code.co_code, code.co_consts)).encode())}"
+    return kernel(error_model="numpy")(orbit)
 
 
 @kernel(error_model="numpy")

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 
+from rctheory.systems import get
 from rctheory.systems.attractors import henon, lorenz, rossler, van_der_pol
 
 
@@ -30,3 +31,9 @@ def test_escape_and_a_wrong_start_are_refused():
         henon(100, start=(9, 9))
     with pytest.raises(ValueError, match="start must have 3"):
         lorenz(5, start=(1, 2))
+
+
+@pytest.mark.parametrize("array", [henon, lorenz, rossler, van_der_pol])
+def test_the_compiled_equations_and_the_catalogue_give_the_same_bits(array):
+    path = array(3000)
+    assert np.array_equal(get(array.__name__).unchecked_trajectory(path[0], 3000), path)
