@@ -12,17 +12,20 @@ _NEIGHBOURS = (40, 200)
 _QUERIES, _MOST_DIRECTIONS, _MOST_ROWS = 400, 60, 40_000
 
 
-def noise_gain(points: Array, states: Array, rng: np.random.Generator) -> float | None:
+def noise_gain(
+    points: Array, states: Array, rng: np.random.Generator, extent: Array | float = 1.0
+) -> float | None:
     """The root mean square error of the recovered point, in standard deviations, over the relative noise.
 
     Noise is added to states from the last tenth of the run. Each point is recovered by a ridge regression on
     the nearest 40, the nearest 200 or all of the other, clean states, whichever does best. Unlike a whitened
     margin, this shows directions of the state that are too faint to use.
-    The error cannot much exceed the attractor's size, so 100 means lost.
+    The error cannot much exceed the attractor's size, so 100 means lost. A coordinate is left out if it is at rest
+    beside ``extent``, the size of the space along it.
     """
     points, states = points[-_MOST_ROWS:], states[-_MOST_ROWS:]
     spread, size = points.std(axis=0), np.abs(states - states[-1]).max()
-    if not (moving := spread > 1e-9 * np.abs(points).max() + 1e-12).any():
+    if not (moving := spread > 1e-9 * np.abs(points).max(axis=0) + 1e-12 * np.asarray(extent)).any():
         return None
     points, states = points[:, moving] / spread[moving], (states - states[-1]) / (size or 1.0)
     states = states - states.mean(axis=0)

@@ -13,6 +13,7 @@ from rctheory.embedding.injectivity import check_injectivity
 from rctheory.embedding.noise_gain import NOISE, noise_gain
 from rctheory.reservoirs import LinearReservoir
 from rctheory.systems.manifolds import Box
+from rctheory.systems.system import System
 from rctheory.theory import forgetting
 from rctheory.theory.conditional import Run, conditional_exponents, in_time, run_length
 from rctheory.theory.exponents import Spectrum, lyapunov_spectrum
@@ -25,7 +26,9 @@ from rctheory.verdict import Basis, Outcome, Verdict
 
 _DISCARD, _LONGEST_TRANSIENT = 1000, 10
 _FIRST_COUNT, _LARGEST_COUNT = 4, 64
-_SPREAD_POINTS, _DEEPEST = 4000, 3000
+_SPREAD_POINTS, _DEEPEST, _RESTARTED = 4000, 3000, 200
+# For each step: a factor of e¹⁰ in a million steps.
+_NO_GROWTH = 1e-5
 
 
 @dataclass(frozen=True)
@@ -95,24 +98,39 @@ def check_synchronization(
     if synchronizes.outcome != Outcome.HOLDS:
         return _without_f(synchronizes, in_time(conditional, f))
 
-    spectrum = lyapunov_spectrum(f.system, start=points[0], steps=max(steps, 10**5), rng=rng)
+    spectrum, is_regular = _spectrum(f.system, points, rng)
     unit = f.system.time_step or 1.0
     each_step = Spectrum(spectrum.exponents * unit, spectrum.errors * unit)
-    typical = Rates.of(points, run, conditional, each_step)
-    worst = worst_orbit(f, typical, rng)
+    if is_regular:
+        typical, worst = Rates.regular(points, run, conditional), None
+    else:
+        typical = Rates.of(points, run, conditional, each_step)
+        worst = worst_orbit(f, typical, rng)
     conditional, dimension = _filtered_dimension(run, conditional, each_step, rng)
     injectivity, gain = _recovery(f, typical, worst, spectrum, rng)
     parts = [synchronizes, smoothness(f, typical, worst, rng), injectivity]
-    has_holder = bool(parts[1].parts)
+    holders = {part.name: (part.witness or {})["holder"] for part in parts[1].parts}
     return SynchronizationVerdict(
         **vars(Verdict.all_of("synchronization", parts)),
         conditional=in_time(conditional, f),
         spectrum=spectrum,
-        holder=typical.holder if has_holder else None,
-        worst_holder=worst.holder if worst and has_holder else None,
-        dimension=dimension,
+        holder=holders.get("typical"),
+        worst_holder=holders.get("worst-case"),
+        # Only roughness that is really there raises the dimension.
+        dimension=None if holders and holders["typical"] is None else dimension,
         noise_gain=gain,
     )
+
+
+def _spectrum(system: System, points: Array, rng: np.random.Generator) -> tuple[Spectrum, bool]:
+    """The system's exponents, and whether it is in a box and has come to a point, a cycle or a torus."""
+    spectrum = lyapunov_spectrum(system, start=points[0], steps=max(len(points), 10**5), rng=rng)
+    unit = system.time_step or 1.0
+    if system.psi is not None or spectrum.exponents[0] * unit > 10 * _NO_GROWTH:
+        return spectrum, False
+    # Weak chaos, or a short time step, needs a longer orbit to show.
+    spectrum = lyapunov_spectrum(system, start=points[0], rng=rng)
+    return spectrum, bool(spectrum.exponents[0] * unit < _NO_GROWTH)
 
 
 def _without_f(synchronizes: Verdict, conditional: Spectrum) -> SynchronizationVerdict:
@@ -182,8 +200,14 @@ def _recovery(
             reason = "the reservoir forgets too slowly for f to be found away from the attractor"
             return undecided(reason, advice="use a smaller spectral radius"), None
         points, depth = space.sample(_SPREAD_POINTS, rng=rng), math.ceil(needed) + min(f.reservoir.size, 50)
-        states = pulled_back(f.system, f.observation, f.reservoir, points, 0, depth)
+        run_to = partial(pulled_back, f.system, f.observation, f.reservoir, order=0, depth=depth)
+        states, starts = run_to(points), rng.choice([-1.0, 1.0], (_RESTARTED, f.reservoir.size))
+        if not isinstance(f.reservoir, LinearReservoir):
+            again = run_to(points[:_RESTARTED], initial=starts)
+            if np.abs(again - states[:_RESTARTED]).max() > forgetting.APART:
+                reason = "away from the attractor the state still depends on the reservoir's start"
+                return undecided(reason, advice="use a smaller spectral radius"), None
     elif isinstance(space, Box) and (np.ptp(points, axis=0) < 1e-9 * (space.upper - space.lower)).all():
         return undecided("the trajectory comes to rest", advice="use a system with a moving attractor"), None
-    points = space.in_space(points)
-    return check_injectivity(points, states, synchronized=True), noise_gain(points, states, rng)
+    points, extent = space.in_space(points), space.upper - space.lower if isinstance(space, Box) else 1.0
+    return check_injectivity(points, states, synchronized=True), noise_gain(points, states, rng, extent)

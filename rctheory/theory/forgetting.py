@@ -17,8 +17,10 @@ NAME = "synchronizes"
 STANDARD_ERRORS = 3
 FORGOTTEN = 30.0
 """A start counts as forgotten once a difference has had time to shrink by e to this power."""
+APART = 1e-4
+"""Two states count as different if they differ by this much in some unit."""
 _COPIES, _FOLLOWED, _STRIDE, _MOST_STRIDES = 64, 2, 50, 20
-_MERGED, _APART = 1e-8, 1e-4
+_MERGED = 1e-8
 # The search for a norm takes longer than all the rest if the reservoir is large, or its radius makes it hard.
 _SMALL, _LARGE, _EASY_RADIUS = 100, 500, 0.7
 _REMEDY = "lower the spectral radius, or raise the input scaling or the bias"
@@ -51,19 +53,19 @@ def tanh_forgetting(f: Synchronization, run: Run, conditional: Spectrum, rng: np
         advice=f"raise steps, or {_REMEDY}",
     )
     unstable, had_time = top - doubt > 0, (top + doubt) * len(run.states) < -2 * FORGOTTEN
-    if gap < _APART or not (unstable or had_time):
+    if gap < APART or not (unstable or had_time):
         return unsure
     # The witness has to stay apart under a stretch of the drive that had no part in finding it.
     inputs = f.observation(f.system.settled_trajectory(len(run.inputs), rng=rng))
     starts = [run.states[-1], stray]
     first, second = (Run.of(run.reservoir, inputs, start) for start in starts)
-    if (gap := _gap(first, second)) < _APART:
+    if (gap := _gap(first, second)) < APART:
         return unsure
     if not unstable:
         other = second.exponents(1, rng)
         if -2 * FORGOTTEN / len(inputs) < other.exponents[0] < STANDARD_ERRORS * other.errors[0]:
             return unsure
-    cause = "the reservoir is chaotic under this drive" if unstable else "two responses coexist"
+    cause = "the reservoir is chaotic or unstable under this drive" if unstable else "two responses coexist"
     reason = f"{cause}: two starts still differ by {gap:.2g} after {2 * len(inputs):,} steps, and {measured}"
     witness = {"starts": np.array(starts), "gap": gap, "steps": len(inputs)}
     return replace(unsure, outcome=Outcome.FAILS, reason=reason, witness=witness, advice=_REMEDY)

@@ -24,16 +24,27 @@ def forgetting_time(ratio: float, share: float) -> int:
 
 
 def pulled_back(
-    system: System, observation: Observation, reservoir: Reservoir, points: Array, order: int, depth: int
+    system: System,
+    observation: Observation,
+    reservoir: Reservoir,
+    points: Array,
+    order: int,
+    depth: int,
+    initial: Array | None = None,
 ) -> Array:
-    """The states (P, N) after the last ``depth`` observations or, for order 1, their derivatives (P, N, q)."""
+    """The states (P, N) after the last ``depth`` observations or, for order 1, their derivatives (P, N, q).
+
+    The runs begin at rest, or at the rows of ``initial``.
+    """
     count = max(1, _ENTRIES_AT_ONCE // (depth * points.shape[1] + 8 * reservoir.size))
     result = np.empty((len(points), reservoir.size, *[system.dimension] * order))
     for start in range(0, len(points), count):
         orbit = [points[start : start + count]]
         for _ in range(depth - 1):
             orbit.append(system.inverse(orbit[-1]))
-        states = np.zeros((len(orbit[0]), reservoir.size))
+        states = (
+            np.zeros((len(orbit[0]), reservoir.size)) if initial is None else initial[start : start + count]
+        )
         tangents = np.zeros((*states.shape, system.dimension))
         for visited in reversed(orbit):
             inputs = observation(visited)

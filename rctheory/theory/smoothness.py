@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rctheory.reservoirs import LinearReservoir
+from rctheory.systems.manifolds import Box
 from rctheory.systems.system import PeriodicOrbit, System
 from rctheory.theory.conditional import Run
 from rctheory.theory.exponents import Spectrum
@@ -40,11 +41,18 @@ class Rates:
     contraction: float
     error: float
     orbit: PeriodicOrbit | None = None
+    is_regular: bool = False
+    """The attractor is a point, a cycle or a torus. Its points do not differ along what contracts, so λ is 0."""
 
     @classmethod
     def of(cls, points: Array, run: Run, conditional: Spectrum, system: Spectrum) -> Rates:
         error = math.hypot(conditional.errors[0], system.errors[-1])
         return cls(points, run, float(conditional.exponents[0]), float(system.exponents[-1]), error)
+
+    @classmethod
+    def regular(cls, points: Array, run: Run, conditional: Spectrum) -> Rates:
+        top, error = float(conditional.exponents[0]), float(conditional.errors[0])
+        return cls(points, run, top, 0.0, error, is_regular=True)
 
     @property
     def excess(self) -> float:
@@ -86,10 +94,10 @@ def is_on_attractor(system: System, orbit: PeriodicOrbit, path: Array) -> bool:
     The second finds saddles such as the origin of Lorenz, which trajectories approach very seldom: the nearest
     passes leave along both branches of the unstable manifold.
     """
-    squares = (
-        ((column - at) / (np.ptp(column) + 1e-3)) ** 2 for column, at in zip(path.T, orbit.point, strict=True)
-    )
-    distances = np.sqrt(sum(squares)).reshape(_BLOCKS, -1)
+    box = system.manifold
+    assert isinstance(box, Box)
+    units = np.array([np.ptp(column) for column in path.T]) + 1e-6 * (box.upper - box.lower)
+    distances = np.sqrt((path - orbit.point) ** 2 @ units**-2).reshape(_BLOCKS, -1)
     passes = distances.min(axis=1)
     if passes.min() <= max(1e-6, np.quantile(passes, 0.1) / 5):
         return True
@@ -106,7 +114,8 @@ def is_on_attractor(system: System, orbit: PeriodicOrbit, path: Array) -> bool:
 def smoothness(f: Synchronization, typical: Rates, worst: Rates | None, rng: np.random.Generator) -> Verdict:
     """The parts ``typical`` and, if a periodic orbit is known, ``worst-case``."""
     name, signs = "smoothness", np.sign(np.linalg.det(f.system.forward_jacobian(typical.points[:2000])))
-    if f.system.psi is None and (np.ptp(signs) or not signs.all() or typical.contraction > 0.01):
+    folds = np.ptp(signs) or not signs.all() or typical.contraction > 0.01
+    if f.system.psi is None and folds and not typical.is_regular:
         reason = "the map folds its attractor, so a point has several pasts and no one state"
         advice = "use an invertible map; the states can still determine the point"
         return Verdict(name, Outcome.UNDECIDED, Basis.SAMPLED, reason, advice=advice)
@@ -116,14 +125,16 @@ def smoothness(f: Synchronization, typical: Rates, worst: Rates | None, rng: np.
     )
     truths = {part: True if proved else _is_smooth(f, rates) for part, rates in paths.items()}
     advice = "" if all(truths.values()) else _advice(f, list(paths.values()), rng)
+    space = f.system.manifold
+    scales = space.upper - space.lower if isinstance(space, Box) else np.ones(1)
     parts = [
         Verdict(
             part,
             Outcome.of(truths[part]),
             Basis.PROVED if proved else Basis.SAMPLED,
-            _described(rates, truths[part], f.system.time_step or 1.0),
+            _described(rates, truths[part], f.system.time_step or 1.0, scales),
             -rates.excess / (f.system.time_step or 1.0),
-            _witness(rates),
+            _witness(rates, truths[part]),
             "" if truths[part] else advice,
         )
         for part, rates in paths.items()
@@ -182,10 +193,11 @@ def _advice(f: Synchronization, paths: list[Rates], rng: np.random.Generator) ->
     return "for a smooth f, use a larger leak and a much smaller spectral radius"
 
 
-def _described(rates: Rates, truth: bool | None, unit: float) -> str:
-    place = "typically"
+def _described(rates: Rates, truth: bool | None, unit: float, scales: Array) -> str:
+    place = "on this attractor, which is not chaotic," if rates.is_regular else "typically"
     if orbit := rates.orbit:
-        point = ", ".join(f"{entry:.4g}" for entry in orbit.point.round(6) + 0.0)
+        is_rounding = np.abs(orbit.point) < 1e-9 * scales
+        point = ", ".join(f"{entry:.4g}" for entry in np.where(is_rounding, 0.0, orbit.point))
         place = f"at worst, at ({point})" + f" of period {orbit.period}" * (orbit.period > 1) + ","
     state = {
         True: "is differentiable",
@@ -195,6 +207,8 @@ def _described(rates: Rates, truth: bool | None, unit: float) -> str:
     return f"{place} f {state[truth]} (χ = {rates.forgetting / unit:.3g}, λ = {rates.contraction / unit:.3g})"
 
 
-def _witness(rates: Rates) -> dict[str, object]:
+def _witness(rates: Rates, truth: bool | None) -> dict[str, object]:
     at = {"point": rates.orbit.point.tolist(), "period": rates.orbit.period} if rates.orbit else {}
-    return {"holder": rates.holder, **at}
+    # Slow states that the input never reaches make the rates say "rough" of an f that is not.
+    is_doubted = truth is None and rates.holder < 0.95
+    return {"holder": None if is_doubted else 1.0 if truth else rates.holder, **at}

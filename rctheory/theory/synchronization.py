@@ -15,7 +15,8 @@ from rctheory.reservoirs import LinearReservoir, Reservoir
 from rctheory.systems.observations import Observation
 from rctheory.systems.system import System
 from rctheory.theory.pullback import forgetting_time, pulled_back
-from rctheory.theory.reservoir_checks import readable_limit
+from rctheory.theory.radius_conditions import readable_limit
+from rctheory.theory.reservoir_checks import require_reservoir
 from rctheory.theory.series_values import SeriesValues
 from rctheory.theory.truncation import Truncation, radius_limit, radius_under, truncate
 from rctheory.validation import MAX_SERIES_LENGTH, Array, Seed, instance, positive_number, whole_number
@@ -58,8 +59,13 @@ class Synchronization:
         self, system: System, observation: Observation, reservoir: Reservoir, tol: float = 1e-12
     ) -> None:
         self.system = instance("system", system, System)
-        self.observation = instance("observation", observation, Observation).on(system.manifold)
-        self.reservoir = instance("reservoir", reservoir, Reservoir)
+        if not isinstance(observation, Observation):
+            raise ValueError(
+                f"observation must be an Observation, not a {type(observation).__name__}; "
+                "FormulaObservation converts a function"
+            )
+        self.observation = observation.on(system.manifold)
+        self.reservoir = require_reservoir(reservoir)
         self.tol = positive_number("tol", tol)
         if self.observation.outputs != reservoir.inputs:
             raise ValueError(

@@ -46,6 +46,7 @@ def test_a_slow_state_that_the_input_never_reaches_is_not_called_rough():
     reservoir = rc.LinearReservoir([[0, 0, 0], [1, 0, 0], [0, 0, 0.9]], [1, 0, 0])
     found = rc.check_synchronization(driven("henon", "x", reservoir), steps=2000, rng=0)
     assert found.part("smoothness").outcome == "undecided"
+    assert found.holder is found.worst_holder is found.dimension is None
 
 
 def test_a_map_that_folds_has_no_smoothness():
@@ -173,3 +174,36 @@ def test_the_command(tmp_path, monkeypatch):
         ("--system henon --observation x,y", "1 input"),
     ]:
         assert (run(words).exit_code, message in run(words).stderr) == (2, True)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+def test_the_units_of_a_coordinate_change_no_answer(unit):
+    scaled = rc.systems.from_map(
+        lambda x, y: (1 - 1.4 * x**2 + y / unit, 0.3 * unit * x), [(-1.5, 1.5), (-unit / 2, unit / 2)]
+    )
+    f = rc.Synchronization(scaled, rc.systems.load_observation("x"), rc.LinearReservoir([[0.1]], [1]))
+    found, plain = (
+        rc.check_synchronization(each, steps=3000, rng=0) for each in (f, driven("henon", "x", f.reservoir))
+    )
+    assert found.part("smoothness").outcome == "holds"
+    assert f"{0.3 * FIXED_X * unit:.4g})" in found.part("smoothness").reason
+    assert found.noise_gain == pytest.approx(plain.noise_gain, rel=0.3)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "dimension"), [("henon", {"a": 1.0}, 0), ("rossler", {"c": 2.5, "substeps": 4}, 1)]
+)
+def test_a_periodic_drive_has_a_smooth_response_however_slow(name, options, dimension):
+    system, x = rc.systems.get(name, **options), rc.systems.load_observation("x")
+    found = rc.check_synchronization(rc.Synchronization(system, x, pole(0.95)), steps=2000, rng=0)
+    assert (found.part("smoothness").outcome, found.holder, found.dimension) == ("holds", 1, dimension)
+
+
+def test_a_second_response_away_from_the_attractor_leaves_no_f_to_embed():
+    """The input vanishes at the repelling pole, where x ↦ tanh(2x) has two resting states."""
+    omega = rc.FormulaObservation(lambda x: 3 * (1 + np.cos(x)))
+    f = rc.Synchronization(rc.systems.get("north-south"), omega, rc.TanhReservoir([[2.0]], [1.0]))
+    assert (
+        "depends on the reservoir's start"
+        in rc.check_synchronization(f, steps=2000, rng=0).part("injectivity").reason
+    )
