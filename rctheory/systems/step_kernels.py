@@ -1,4 +1,4 @@
-"""The interpreter of ``stepping``, and the loops that call it."""
+"""The loops that follow orbits, and the interpreter of ``stepping`` that they call."""
 
 import math
 from collections.abc import Callable
@@ -118,14 +118,16 @@ def iterate(
     _orbit(_evaluate, code, registers, outputs, work, angles, h, substeps, start, discard, path, extras)
 
 
-@intrinsic
-def _on_the_stack(context: Any) -> Any:
+def _stacked_floats(context: Any) -> Any:
     """Floats that nothing else can point to, so that the compiler keeps them in the processor's registers."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return cgutils.alloca_once(builder, context.get_data_type(float64), _STACKED)
 
     return types.CPointer(float64)(), generate
+
+
+_on_the_stack: Any = intrinsic(_stacked_floats)
 
 
 @kernel(inline="always")

@@ -9,7 +9,7 @@ import numpy as np
 
 from rctheory.progress import progress_bar
 from rctheory.reservoirs import LinearReservoir, Reservoir
-from rctheory.theory.exponents import Spectrum
+from rctheory.theory.exponents import ConditionalSpectrum, Spectrum
 from rctheory.theory.synchronization import Synchronization
 from rctheory.theory.truncation import radius_under
 from rctheory.validation import MAX_SERIES_LENGTH, Array, Seed, instance, whole_number
@@ -77,7 +77,7 @@ def run_length(reservoir: Reservoir, steps: int | None) -> int:
 def in_time(spectrum: Spectrum, f: Synchronization) -> Spectrum:
     """From exponents for each step to exponents for each of the system's units of time."""
     step = f.system.time_step or 1.0
-    return Spectrum(spectrum.exponents / step, spectrum.errors / step)
+    return ConditionalSpectrum(spectrum.exponents / step, spectrum.errors / step)
 
 
 def conditional_exponents(

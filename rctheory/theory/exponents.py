@@ -38,8 +38,19 @@ class Spectrum:
         return kaplan_yorke(np.where(neutral, 0.0, self.exponents))
 
     def __str__(self) -> str:
-        shown = ", ".join(f"{x:.4f} ± {e:.1g}" for x, e in zip(self.exponents, self.errors, strict=True))
-        return f"exponents {shown}; dimension {self.dimension:.3f}"
+        return f"{self._listed}; dimension {self.dimension:.3f}"
+
+    @property
+    def _listed(self) -> str:
+        pairs = zip(self.exponents, self.errors, strict=True)
+        return "exponents " + ", ".join(f"{x:.4f} ± {e:.1g}" for x, e in pairs)
+
+
+class ConditionalSpectrum(Spectrum):
+    """The exponents of a driven reservoir, which give no dimension without those of its drive."""
+
+    def __str__(self) -> str:
+        return self._listed
 
 
 def kaplan_yorke(exponents: ArrayLike) -> float:

@@ -11,7 +11,6 @@ from rctheory.numerics.entries import Entries
 from rctheory.numerics.rational import Exact, integers_and_unit
 from rctheory.reservoirs import LinearReservoir, Reservoir
 from rctheory.theory.radius_conditions import STABILITY, judge
-from rctheory.theory.radius_conditions import readable_limit as readable_limit
 from rctheory.theory.rank import Rank
 from rctheory.verdict import Basis, Outcome, Verdict
 

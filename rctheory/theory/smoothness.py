@@ -19,7 +19,7 @@ from rctheory.theory.conditional import Run
 from rctheory.theory.exponents import Spectrum
 from rctheory.theory.forgetting import STANDARD_ERRORS
 from rctheory.theory.pullback import input_gradients
-from rctheory.theory.reservoir_checks import readable_limit
+from rctheory.theory.radius_conditions import readable_limit
 from rctheory.theory.synchronization import Synchronization
 from rctheory.validation import Array
 from rctheory.verdict import Basis, Outcome, Verdict

@@ -16,7 +16,7 @@ from rctheory.reservoirs import LinearReservoir
 from rctheory.systems.formula import Bounds
 from rctheory.systems.observations import Observation
 from rctheory.systems.system import System
-from rctheory.theory.reservoir_checks import readable_limit
+from rctheory.theory.radius_conditions import readable_limit
 from rctheory.validation import Array
 
 _NAMES = ("f", "Df", "D²f")

@@ -137,6 +137,7 @@ def test_the_exponents_of_uncoupled_units_are_their_mean_log_slopes():
     found = rc.conditional_exponents(f, steps=8000, rng=0)
     assert (np.abs(found.exponents - np.sort(exact)[::-1]) < 6 * found.errors).all()
     assert (found.errors < 0.05 * np.abs(found.exponents)).all()
+    assert "dimension" not in str(found)
 
 
 def test_the_exponents_of_a_large_linear_reservoir_need_no_eigenvalues():
