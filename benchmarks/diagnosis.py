@@ -131,4 +131,4 @@ def tame_lines(rng: Rng, draws: int) -> Iterator[str]:
 def report() -> str:
     seed = int(np.random.default_rng().integers(10**9))
     rng = np.random.default_rng(seed)
-    return "\n".join([f"Seed {seed}.\n", *exponent_lines(rng, 5), "", *tame_lines(rng, 75)])
+    return "\n".join([f"Seed {seed}.\n", *exponent_lines(rng, 3), "", *tame_lines(rng, 50)])
