@@ -218,7 +218,7 @@ class _Meeting:
         scales, size = scales[columns], self._size
         for _ in range(12):
             offset, gaps = self._gaps[:size], self._gaps[columns] * scales
-            parting = offset @ self._slopes[:size] / max(offset @ offset, 1e-300)
+            parting = offset @ self._slopes[:size] / max(float(offset @ offset), 1e-300)
             slopes = self._slopes[columns] * scales[:, None] - np.outer(gaps, parting)
             step = np.linalg.lstsq(slopes, -gaps, rcond=1e-6)[0]
             if norm(gaps) < 1e-13 or (left := float(norm(gaps + slopes @ step) / norm(gaps))) >= 0.9:
