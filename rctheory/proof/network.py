@@ -77,7 +77,7 @@ class EnclosedNetwork:
 
         decay = kappa ** np.arange(min(_DEEPEST, 2 + int(40 / max(-math.log(kappa * past.rate), 1e-9))))
         unit = float(drive.mid / upper)
-        weights = [upper * np.linalg.norm(self._leak * moduli), *(self._start[:2] / 10)]
+        weights = [upper * lengths((self._leak * moduli).ravel()), *(self._start[:2] / 10)]
         self._effects = np.outer(decay, weights) / (contraction.lower * unit)
         self.whitening = self._principal_directions(budget) / unit if whitening is None else whitening
         self._row_sizes = self._dual_lengths(self.whitening)

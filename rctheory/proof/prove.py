@@ -109,9 +109,11 @@ class _ConfirmingRefinement(Refinement):
         followed = len(self._source.whitening)
         reason = (
             f"the {followed} directions of the state that the proof follows have a {defect.kind} to within rounding, "
-            "but f has none in higher precision"
+            "which higher precision does not confirm for f"
         )
         advice = (
-            "use a better conditioned reservoir, such as a Haar one, or a longer step between observations"
+            "if units saturate, centre the observation and scale down C and the bias; otherwise use a longer step"
+            if self._f.reservoir.activation == "tanh"
+            else "use a better conditioned reservoir, such as a Haar one, or a longer step between observations"
         )
         return Stopped(reason, advice, defect.boxes)

@@ -25,7 +25,9 @@ _BITS = 384
 _EXACT, _ROUNDED = 1e-36, 1e-11
 # The second kind must also be this small beside the spread of f, in every direction of the state.
 _OF_SPREAD, _LARGEST_SPREAD_SIZE = 1e-6, 40
-_FARTHEST_MOVE, _DEEPEST = 1e-4, 50_000
+# A unit that moves less than this, relative to the size of f, leaves a defect unconfirmed.
+_DEAF = 1e-200
+_FARTHEST_MOVE, _DEEPEST, _SETTLING = 1e-4, 50_000, 60
 _TANGENT, _NUDGE = 2.0**-140, 2.0**-110
 Point = list[Any]
 
@@ -36,18 +38,44 @@ def confirmed(f: Synchronization, defect: Defect, budget: Budget) -> bool:
     A small residual alone will not do for one that is not proved, since f may be small in some directions
     everywhere. It must vanish under Newton's method, or else be small beside the spread of f in every direction.
     """
-    slopes = [each.bounds(np.float64).size[1] for each in f.observation.components]
+    slopes = np.array([each.bounds(np.float64).size[1] for each in f.observation.components])
     size = float(abs(f.reservoir.input_matrix).max(axis=0) @ slopes) or 1.0
     near = 1.0 if defect.direction is not None else min(1.0, atlas.distances(defect.boxes)[0])
-    with arb_precision(_BITS):
-        rough = _Residual(f, defect, size, _ROUNDED * near / 1e4, budget)
+    shares = np.ones(f.reservoir.size) if defect.proved else _shares(f, defect, slopes / size, budget)
+    if not shares.min() > _DEAF:
+        return False
+    with arb_precision(_BITS - int(math.log2(shares.min()))):
+        rough = _Residual(f, defect, size, shares, _ROUNDED * near / 1e4, budget)
         residual = rough.polished(_ROUNDED * near / 1e4, near)
         if not np.linalg.norm(residual) <= _ROUNDED * near:
             return False
-        if defect.proved or _beside_spread(f, residual, size) <= _OF_SPREAD * near:
+        if defect.proved or _beside_spread(f, residual * shares, size) <= _OF_SPREAD * near:
             return True
-        exact = _Residual(f, defect, size, _EXACT / 1e4, budget)
+        exact = _Residual(f, defect, size, shares, _EXACT / 1e4, budget)
         return bool(np.linalg.norm(exact.polished(_EXACT, near)) <= _EXACT)
+
+
+def _shares(f: Synchronization, defect: Defect, scales: Array, budget: Budget) -> Array:
+    """How far each unit moves at the witness when the past inputs change by about ``scales``, up to 1.
+
+    A saturated or weakly fed unit hardly moves, so its part of any residual is small without being a zero.
+    """
+    reservoir, points, rng = f.reservoir, [atlas.points(defect.boxes)], np.random.default_rng(0)
+    for _ in range(reservoir.size + _SETTLING):
+        budget.check_time()
+        points.append(f.system.inverse(points[-1]))
+    states, tangents = (
+        np.zeros((len(points[0]), reservoir.size)),
+        np.zeros((len(points[0]), reservoir.size, 4)),
+    )
+    for inputs in map(f.observation, reversed(points)):
+        budget.check_time()
+        # A slope that underflows must not pass for a unit that no input reaches.
+        slopes = np.maximum(reservoir.slopes(states, inputs), _DEAF / 1e20)
+        changes = rng.normal(size=(1, len(states), reservoir.inputs, 4)) * scales[:, None]
+        states, tangents = reservoir.step(states, inputs), reservoir.push(slopes[None], tangents, changes)
+    moves = abs(tangents).max(axis=(0, 2))
+    return np.where(moves == 0, 1.0, np.minimum(moves, 1.0))
 
 
 def _beside_spread(f: Synchronization, residual: Array, size: float) -> float:
@@ -62,11 +90,14 @@ def _beside_spread(f: Synchronization, residual: Array, size: float) -> float:
 
 
 class _Residual:
-    """f(x) − f(y) or Df(x)v, over the size of f, as a function of the chart coordinates and v."""
+    """f(x) − f(y) or Df(x)v, over each unit's share of the size of f, as a function of the chart coordinates and v."""
 
-    def __init__(self, f: Synchronization, defect: Defect, size: float, tol: float, budget: Budget) -> None:
-        self._f, self._defect, self._size, self._budget = f, defect, size, budget
-        reservoir, self._depth = f.reservoir, _depth(f, tol, budget)
+    def __init__(
+        self, f: Synchronization, defect: Defect, size: float, shares: Array, tol: float, budget: Budget
+    ) -> None:
+        self._f, self._defect, self._budget = f, defect, budget
+        self._units = np.array([arb(size) * share for share in shares.tolist()], dtype=object)
+        reservoir, self._depth = f.reservoir, _depth(f, tol * shares.min(), budget)
         weights = np.hstack([reservoir.dense_A, reservoir.input_matrix])
         self._weights, self._leak = (
             arb_mat(weights.tolist()),
@@ -103,11 +134,11 @@ class _Residual:
         return value.astype(float)
 
     def _at(self, unknowns: Any) -> Any:
-        (first, second), poles, unit = np.split(unknowns, 2), self._defect.boxes.poles, arb(self._size)
+        (first, second), poles, unit = np.split(unknowns, 2), self._defect.boxes.poles, self._units
         if self._defect.direction is not None:
             first, second, unit = first + second * _TANGENT, first - second * _TANGENT, unit * (2 * _TANGENT)
         difference = self._state(poles[0], first) - self._state(poles[-1], second)
-        return np.array([(x / unit).mid() for x in difference], dtype=object)
+        return np.array([x.mid() for x in difference / unit], dtype=object)
 
     def _state(self, pole: float, coordinates: Iterable[Any]) -> Any:
         if pole:

@@ -103,3 +103,27 @@ def test_a_symmetry_of_a_users_map_is_confirmed():
     system = rc.systems.from_formula(lambda x: x + 1 + 0.1 * np.sin(2 * x), max_period=0)
     f = rc.Synchronization(system, rc.TrigObservation([[2]], [1], [0.3]), rc.LinearReservoir.takens(20))
     assert prove_embedding(f).part("injectivity").outcome == "fails"
+
+
+@pytest.mark.parametrize(
+    "reservoir",
+    [
+        rc.TanhReservoir(np.eye(3, k=-1) / 2, [100, 0, 0]),
+        rc.TanhReservoir(np.eye(3, k=-1) / 2, [1, 0, 0], bias=50),
+        rc.TanhReservoir(np.eye(3, k=-1) / 2, [1, 0, 0], bias=[900, 0, 0]),
+        rc.TanhReservoir(np.eye(3, k=-1) * 1000, [1, 0, 0]),
+        rc.LinearReservoir(np.diag([0.5, -0.5]), [1, 1e-40]),
+    ],
+    ids=["input", "bias", "underflow", "weights", "weak unit"],
+)
+def test_units_that_hardly_move_are_no_defect(reservoir):
+    """Each is an ellipse or a delay map of cos x, followed by an increasing function of each entry."""
+    f = rc.Synchronization(rc.systems.get("rotation"), rc.TrigObservation([[1]], [1], [0.3]), reservoir)
+    assert "fails" not in [part.outcome for part in prove_embedding(f, max_cells=3000).parts]
+
+
+def test_a_symmetry_is_confirmed_beside_a_saturated_unit_and_one_that_nothing_reaches():
+    A = np.diag([0.3, 0.3, 0], k=-1)
+    reservoir = rc.TanhReservoir(A, [1, 0, 0, 0], bias=[0, 0, 60, 1])
+    f = rc.Synchronization(rc.systems.get("rotation"), rc.TrigObservation([[2]], [1], [0.3]), reservoir)
+    assert witness.confirmed(f, defect([[0.1], [0.6]]), UNLIMITED)
