@@ -138,6 +138,8 @@ def _described(system: "System") -> str:
 
 
 def _show(proof: "Proof", f: "Synchronization", source: str, as_json: bool) -> None:
+    from rctheory.proof.budget import LARGEST_QUICK_SIZE
+
     if as_json:
         inputs = {"system": f.system.to_dict(), "observation": f.observation.to_dict()}
         print_json(proof.to_dict() | inputs | {"observation_source": source, "size": f.reservoir.size})
@@ -146,7 +148,11 @@ def _show(proof: "Proof", f: "Synchronization", source: str, as_json: bool) -> N
     click.echo(f"system: {_described(f.system)}")
     click.echo(f"observation: {source}")
     units = " tanh units" * (reservoir.activation == "tanh")
-    click.echo(f"reservoir: N = {reservoir.size}{units}, spectral radius {reservoir.spectral_radius:.6g}\n")
+    # The eigenvalues of a large matrix would take longer than the limits allow.
+    radius = (
+        f", spectral radius {reservoir.spectral_radius:.6g}" if reservoir.size <= LARGEST_QUICK_SIZE else ""
+    )
+    click.echo(f"reservoir: N = {reservoir.size}{units}{radius}\n")
     if not proof.parts:
         click.echo(str(proof))
         return

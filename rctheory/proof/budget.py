@@ -17,7 +17,7 @@ from rctheory.validation import positive_number, whole_number
 TIME_LIMIT, MEMORY_LIMIT = 600.0, 4e9
 
 # Beyond this N, one call of LAPACK or BLAS can take a good part of a second.
-_LARGEST_QUICK_SIZE = 300
+LARGEST_QUICK_SIZE = 300
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -105,9 +105,9 @@ class Budget:
         Work that is left behind stops when it next looks at the clock.
         """
         self.report("preparing")
-        if size <= _LARGEST_QUICK_SIZE:
+        if size <= LARGEST_QUICK_SIZE:
             return work()
-        pool = ThreadPoolExecutor(1)
+        pool = ThreadPoolExecutor(1, thread_name_prefix=__name__)
         try:
             task = pool.submit(work)
             while not wait([task], timeout=0.05).done:

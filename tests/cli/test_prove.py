@@ -113,3 +113,12 @@ def test_bad_input_gets_one_line(line, message):
     *reading, error = result.stderr.splitlines()
     assert message in error
     assert len(reading) <= 1
+
+
+def test_a_proof_that_stops_at_a_limit_spends_no_time_on_eigenvalues(monkeypatch):
+    np.savez("large.npz", A=np.random.default_rng(0).normal(size=(400, 400)) / 40, C=np.ones(400))
+    monkeypatch.delattr(np.linalg, "eigvals")
+    monkeypatch.setattr("rctheory.systems.growth.Growth.rate", 1.0)
+    stopped = run("prove large.npz --system rotation --memory-limit 0.001")
+    assert stopped.exit_code == 3
+    assert "reservoir: N = 400\n" in stopped.stdout
