@@ -22,6 +22,7 @@ _SAMPLES, _SEEDS, _NEIGHBOURS, _POLISHES = 4096, 16, 6, 8
 # A cover is thicker than the set, so a pair may move this share of the box while it is polished.
 _REACH = 1 / 256
 _CONFUSED = 1e7
+_LONGEST_PERIOD, _MOST_PERIODIC_POINTS = 4, 64
 # A proof must also tell apart two starts that end at one point.
 _SHARE_OF_START = 0.01
 # Each further delay multiplies the gain of a reservoir by about 1.6. The ratio counts for more than its share,
@@ -66,6 +67,8 @@ class Survey:
         cells = tree.boxes[rng.choice(tree.leaves(), _SAMPLES)]
         scattered = cells.centres + cells.halves * rng.uniform(-1, 1, cells.halves.shape)
         self._points = _settled(plain, scattered, self.stride, budget)
+        cycles = _periodic_points(plain, self._points, budget)
+        self._periodic_pairs = cycles[np.transpose(np.triu_indices(len(cycles), 1))]
         # The cells give the scale even where the samples settle to one point.
         with np.errstate(all="ignore"):
             values = np.nan_to_num(observation(np.vstack([self._points, cells.centres])), posinf=0, neginf=0)
@@ -122,11 +125,15 @@ class Survey:
         return self._worst[question]
 
     def _seeds(self, window: Window, budget: Budget) -> Array:
-        """The worst of the close pairs, and of the pairs of neighbours in the known reading."""
+        """The worst of the close pairs, of the periodic ones, and of the neighbours in the known reading."""
         known, wanted, inside = window.jets(self._points, budget)
         points, known, wanted = self._points[inside], known[inside, :, 0], wanted[inside, :, 0]
         close = close_pairs(window, points, budget)
-        seeds = [close[np.argsort(-ratios(window, close, budget))[:_SEEDS]]]
+        seeds = [
+            pairs[np.argsort(-ratios(window, pairs, budget))[:_SEEDS]]
+            for pairs in (close, self._periodic_pairs)
+            if len(pairs)
+        ] or [close]
         if len(points) > _NEIGHBOURS:
             gaps, others = KDTree(known).query(known, range(2, _NEIGHBOURS + 1), eps=0.5)
             distances = np.linalg.norm(wanted[:, None] - wanted[others], axis=2)
@@ -226,6 +233,24 @@ def _stride(observed: Observed, budget: Budget) -> int:
         if stretched.mean() > 0.5 or np.median(abs(np.linalg.det(slopes))) < 0.2:
             return steps
     return MOST_STRIDE if observed.system.time_step else 1
+
+
+@np.errstate(all="ignore")
+def _periodic_points(observed: Observed, samples: Array, budget: Budget) -> Array:
+    """Points of short period, by Newton's method from close returns. Samples alone seldom stay near them."""
+    widths, found = observed.widths, []
+    for period in range(1, 2 if observed.system.time_step else _LONGEST_PERIOD + 1):
+        window, points = Window(observed, Question("start", "end", period + 1), 1), samples
+        for _ in range(_POLISHES):
+            start, end, inside = window.jets(points, budget)
+            misses = np.where(inside, abs((end - start)[:, :, 0] / widths).max(axis=1), np.inf)
+            best = np.argsort(misses)[: min(inside.sum(), 32 * 2**period)]
+            points, misses, change = points[best], misses[best], (end - start)[best]
+            points = points - (np.linalg.pinv(change[:, :, 1:]) @ change[:, :, :1])[:, :, 0]
+        found.append(points[misses < 1e-9])
+    points = np.concatenate(found)
+    firsts = np.unique(np.round(points / widths, 6) + 0.0, axis=0, return_index=True)[1]
+    return points[np.sort(firsts)[:_MOST_PERIODIC_POINTS]]
 
 
 def _settled(observed: Observed, points: Array, stride: int, budget: Budget) -> Array:

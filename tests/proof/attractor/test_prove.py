@@ -8,7 +8,7 @@ from attractor_cases import CURVED, FIXED, HENON, X, covered, driven, escaping_o
 from scipy.spatial import KDTree
 
 import rctheory as rc
-from rctheory.proof.attractor import knowledge, lemma
+from rctheory.proof.attractor import knowledge, lemma, survey
 from rctheory.proof.budget import Budget
 
 LORENZ = rc.systems.get("lorenz", step=0.05)
@@ -126,9 +126,14 @@ def test_a_symmetric_observation_confuses_mirror_images(system, observation, mir
         (omega(lambda x, y: (x - FIXED[0]) * (x - FIXED[1])), FIXED),
         (omega(lambda x, y: x + y / 0.3), (0.9758, -0.4758)),
     ],
-    ids=["a saddle that sampling misses", "the two points of a cycle"],
+    ids=["a saddle off the attractor", "the two points of a cycle"],
 )
-def test_a_planted_confusion_is_found(observation, places):
+@pytest.mark.parametrize("hinted", [True, False])
+def test_a_planted_confusion_is_found(observation, places, hinted, monkeypatch):
+    knowledge.forget()
+    if not hinted:
+        # Without periodic points among the samples, the saddle is met only by a proof that stalls on it.
+        monkeypatch.setattr(survey, "_MOST_PERIODIC_POINTS", 0)
     proofs = (
         prove(driven(gaussian(60), observation), 0.1),
         rc.prove_embedding(driven(gaussian(9, 0.01), observation)),
