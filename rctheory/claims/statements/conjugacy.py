@@ -1,11 +1,10 @@
 """An embedding carries the dynamics into the reservoir, where regression can learn it."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import reduce
-from typing import Any
 
 import numpy as np
-from scipy.spatial import KDTree
+from numpy.typing import ArrayLike
 
 from rctheory.campaign.claim import Claim, Stratum
 from rctheory.claims.case import Case, case_cells
@@ -14,12 +13,12 @@ from rctheory.claims.domain import COVERED
 from rctheory.claims.illustrations import next_observation
 from rctheory.claims.judging import all_within, within
 from rctheory.claims.proving import prove_repeatably
-from rctheory.numerics.whitening import whitening
 from rctheory.theory.synchronization import Synchronization
 from rctheory.validation import Array
 from rctheory.verdict import Outcome, Verdict
 
-_STEPS, _NEIGHBOURS, _NEARBY = 100, 8, 1e-6
+_STEPS, _PAIRS, _NEARBY = 100, 4, 1e-6
+_MULTIPLIER_ERROR, _EXPONENT_ERROR, _NO_PLANE = 0.01, 1e-3, 0.25
 
 
 def judge(case: Case) -> Verdict:
@@ -28,71 +27,84 @@ def judge(case: Case) -> Verdict:
     embedding = prove_repeatably(f)
     if embedding.outcome != Outcome.HOLDS:
         return Verdict.all_of("conjugacy", [embedding])
-    loops = [system.trajectory(orbit.point, orbit.period + 1) for orbit in system.orbits]
     run = system.trajectory(system.manifold.sample(1, rng=rng), _STEPS + 1)
-    learner, errors = _Learner(f, np.vstack([run, *loops]), rng), [np.zeros(1)]
-    for orbit, loop in zip(system.orbits, loops, strict=True):
-        found = 1 / np.linalg.eigvals(_product(learner.jacobians(np.vstack([loop[:-1], loop[:1]]))))
-        errors.append(np.abs(found[:, None] / orbit.multipliers - 1).min(axis=0))
-    multipliers = learner.within("the multipliers", np.concatenate(errors), 0.01)
-    return all_within("conjugacy", embedding, multipliers, _exponents(learner, run))
+    with np.errstate(divide="ignore"):
+        return all_within("conjugacy", embedding, _multipliers(f, rng), _exponents(f, run, rng))
 
 
-class _Learner:
-    """A linear regression on the nearest training states. It sees only states and next observations."""
+@dataclass(frozen=True)
+class _Learned:
+    """The map x ↦ Ax + C h(x) along a path, where h is a regression of the next observation on the state."""
 
-    def __init__(self, f: Synchronization, centres: Array, rng: np.random.Generator) -> None:
-        manifold, repeated = f.system.manifold, np.repeat(centres, _NEIGHBOURS, axis=0)
-        points = manifold.move(repeated, rng.normal(0, _NEARBY, (len(repeated), manifold.dimension)))
-        self.f, self._states, self._targets = f, f(points), f.observation(f.system.forward(points))[:, None]
-        self.scale = whitening(f(manifold.sample(300, rng=rng)))[1][:, : 2 * manifold.dimension + 3]
-        self._hidden = manifold.in_space(points)
-        self._tree, self._doubt = KDTree(self._states @ self.scale), 0.0
+    planes: Array
+    """At each point, orthonormal rows that span the nearby states."""
+    jacobians: Array
+    """From each plane to the next."""
+    doubt: float
+    """How far the nearby states leave their plane, or fold over in it."""
 
-    def jacobians(self, path: Array) -> Array:
-        """Of the learned map x ↦ Ax + C h(x), between the planes that the neighbours of each state span."""
-        near, q = self._tree.query(self.f(path) @ self.scale, _NEIGHBOURS)[1], self.f.system.dimension
-        states, targets = (
-            each - each.mean(axis=1, keepdims=True) for each in (self._states[near], self._targets[near])
+
+def _learn(f: Synchronization, path: Array, rng: np.random.Generator, *, closed: bool = False) -> _Learned:
+    manifold, q = f.system.manifold, f.system.dimension
+    centres = np.repeat(path, _PAIRS, axis=0)
+    steps = rng.normal(0, _NEARBY, (len(centres), q))
+    points = np.vstack([manifold.move(centres, steps), manifold.move(centres, -steps)])
+    seen = f(points)
+    # Curvature cancels between opposite points. It would swamp the slopes where Df is nearly singular.
+    states, targets = (
+        np.subtract(*values.reshape(2, len(path), _PAIRS, -1))
+        for values in (seen, f.observation(f.system.forward(points)))
+    )
+    left, sizes, right = np.linalg.svd(states, full_matrices=False)
+    sizes = np.maximum(sizes, np.spacing(np.abs(seen).max()))
+    left, planes, steps = left[:, :, :q], right[:, :q], steps.reshape(len(path), _PAIRS, q)
+    moved = (f.reservoir.A @ states.mT + f.reservoir.input_matrix @ targets.mT) @ (left / sizes[:, None, :q])
+    jacobians = np.roll(planes, -1, axis=0) @ moved
+    folding = np.linalg.norm(steps - left @ left.mT @ steps, axis=(1, 2)) / np.linalg.norm(steps, axis=(1, 2))
+    doubt = max((sizes[:, q] / sizes[:, q - 1]).max(), folding.max())
+    return _Learned(planes, jacobians if closed else jacobians[:-1], doubt)
+
+
+def _within(name: str, errors: ArrayLike, allowed: float, doubts: ArrayLike) -> Verdict:
+    """Where Df is singular to within rounding, states lie on no plane. A miss that this explains refutes nothing."""
+    verdict, doubts = within(name, errors, allowed), np.asarray(doubts)
+    explained = (np.abs(errors) <= allowed + 2 * doubts) | (doubts > _NO_PLANE)
+    if verdict.outcome == Outcome.FAILS and explained.all():
+        reason = (
+            f"{verdict.reason}, but the nearby states are flat only to {doubts.max():.2g} of their spread"
         )
-        left, sizes, right = np.linalg.svd(states @ self.scale, full_matrices=False)
-        # Only to tell how far the slopes can be trusted: the neighbours may leave their plane, or fold over in it.
-        hidden = self._hidden[near] - self._hidden[near].mean(axis=1, keepdims=True)
-        unexplained = hidden - left[:, :, :q] @ left[:, :, :q].mT @ hidden
-        folding = np.linalg.norm(unexplained, axis=(1, 2)) / np.linalg.norm(hidden, axis=(1, 2))
-        self._doubt = max(self._doubt, (sizes[:, q] / sizes[:, q - 1]).max(), folding.max())
-        weights, coordinates = left[:, :, :q] / sizes[:, None, :q], right[:, :q] @ self.scale.T
-        moved = (self.f.reservoir.A @ states.mT + self.f.reservoir.input_matrix @ targets.mT) @ weights
-        return coordinates[1:] @ moved[:-1]
-
-    def within(self, name: str, errors: Array, allowed: Any) -> Verdict:
-        """Where Df is nearly singular, neighbours lie on no plane. A miss that this explains refutes nothing."""
-        verdict = within(name, errors, allowed)
-        if verdict.outcome == Outcome.FAILS and (np.abs(errors) <= allowed + 2 * self._doubt).all():
-            reason = (
-                f"{verdict.reason}, but the nearest states are flat only to {self._doubt:.2g} of their spread"
-            )
-            return replace(verdict, outcome=Outcome.UNDECIDED, reason=reason, advice="observe something else")
-        return verdict
+        return replace(verdict, outcome=Outcome.UNDECIDED, reason=reason, advice="observe something else")
+    return verdict
 
 
 def _product(jacobians: Array) -> Array:
     return reduce(np.matmul, jacobians[::-1])
 
 
-def _exponents(learner: _Learner, run: Array) -> Verdict:
+def _multipliers(f: Synchronization, rng: np.random.Generator) -> Verdict:
+    errors, doubts = [0.0], [0.0]
+    for orbit in f.system.orbits:
+        learned = _learn(f, f.system.trajectory(orbit.point, orbit.period), rng, closed=True)
+        found = np.linalg.eigvals(_product(learned.jacobians))
+        # Multipliers are those of the inverse map.
+        errors.append(np.abs(found[:, None] * orbit.multipliers - 1).min(axis=0).max())
+        doubts.append(learned.doubt)
+    return _within("the multipliers", errors, _MULTIPLIER_ERROR, doubts)
+
+
+def _exponents(f: Synchronization, run: Array, rng: np.random.Generator) -> Verdict:
     """The largest exponent and the sum of all, which for q ≤ 2 is the whole spectrum."""
-    f = learner.f
-    learned, true = (
-        np.array([np.log(np.linalg.norm(_product(steps), 2)), np.linalg.slogdet(steps)[1].sum()]) / len(steps)
-        for steps in (learner.jacobians(run), f.system.forward_jacobian(run[:-1]))
+    learned = _learn(f, run, rng)
+    # Over a finite run it matters how lengths are measured at its two ends, so there they are the manifold's.
+    start, end = learned.planes[[0, -1]] @ f.jacobian(run[[0, -1]])
+    found, true = (
+        np.array([np.log(np.linalg.norm(_product(steps), 2)), np.linalg.slogdet(steps)[1].sum()]) / _STEPS
+        for steps in (
+            np.array([start, *learned.jacobians, np.linalg.inv(end)]),
+            f.system.forward_jacobian(run[:-1]),
+        )
     )
-    # Over a finite run they differ by how f distorts lengths at its two ends.
-    stretches = np.linalg.svd(learner.scale.T @ f.jacobian(run[[0, -1]]), compute_uv=False)
-    distortion = np.log(stretches.max() / stretches.min()) / (len(run) - 1)
-    return learner.within(
-        "the Lyapunov exponents", learned - true, np.array([1, f.system.dimension]) * distortion + 1e-3
-    )
+    return _within("the Lyapunov exponents", found - true, _EXPONENT_ERROR, learned.doubt)
 
 
 DOMAIN = replace(
@@ -104,10 +116,11 @@ CLAIM = Claim(
     title="The dynamics can be learned",
     statement="An embedding carries φ to a map on f(M) with the same multipliers and Lyapunov exponents, so the "
     "hidden state and the next observation are functions of the reservoir's state.",
-    method="f is proved to embed, which makes both functions of the state. One learner, a linear regression on the "
-    f"{_NEIGHBOURS} nearest states, is trained close to each periodic orbit and to a run of {_STEPS} steps. The map "
-    "that it gives must have every multiplier within 1%, and the Lyapunov exponents of the run. A miss is "
-    "undecided if the neighbours were too far from a plane to show slopes that well.",
+    method="f is proved to embed, which makes both functions of the state. At each point of every periodic orbit, and "
+    f"of a run of {_STEPS} steps, the next observation is regressed on {2 * _PAIRS} states within about 10⁻⁶. The map "
+    f"that this gives must have every multiplier within {_MULTIPLIER_ERROR:.0%}, and the Lyapunov exponents of the run "
+    f"within {_EXPONENT_ERROR}. A miss is undecided if the states were too far from a plane to show slopes that well. "
+    "How well one model learns the whole map from a single trajectory is not judged.",
     depends_on=("thm-4.5",),
     draw=replace(DOMAIN, dimensions=(1,) * 7 + (2,)),
     strata=[
