@@ -74,8 +74,7 @@ class _Steered(np.random.Generator):
         return np.random.Generator, (self.bit_generator,)
 
 
-@st.composite
-def cases(draw: st.DrawFn, claim: _Drawn) -> Any:
+def cases(claim: _Drawn) -> st.SearchStrategy[Any]:
     """The cases of an ``rc.Claim``, from its own ``draw``.
 
     Single values from ``rng.integers``, ``rng.choice`` and ``rng.uniform`` shrink towards their first option.
@@ -89,9 +88,16 @@ def cases(draw: st.DrawFn, claim: _Drawn) -> Any:
     ...     assert claim.verdict(case).outcome == "holds"
     >>> test_small()
     """
+    if not callable(getattr(claim, "draw", None)):
+        raise ValueError(f"claim must be an rc.Claim, not a {type(claim).__name__}")
+    return _cases(claim.draw)
+
+
+@st.composite
+def _cases(draw: st.DrawFn, case_from: Callable[[np.random.Generator], Any]) -> Any:
     rng = _Steered(draw(seeds()), draw)
     try:
-        return claim.draw(rng)
+        return case_from(rng)
     finally:
         # A case may keep its generator.
         rng.choices_left = 0
@@ -134,8 +140,7 @@ def systems(names: Sequence[str] = (*catalogue.NAMES, GENERATED)) -> st.SearchSt
     return st.one_of(*([_from_catalogue(listed)] if listed else []), *made)
 
 
-@st.composite
-def recipes(draw: st.DrawFn, dimensions: Sequence[int] = (1, 2, 3)) -> Recipe:
+def recipes(dimensions: Sequence[int] = (1, 2, 3)) -> st.SearchStrategy[Recipe]:
     """Maps of the circle and tori whose periodic orbits are all known. Their multipliers may repeat.
 
     >>> from hypothesis import given
@@ -144,6 +149,11 @@ def recipes(draw: st.DrawFn, dimensions: Sequence[int] = (1, 2, 3)) -> Recipe:
     ...     assert len(recipe.angles) == 1
     >>> test_one_angle()
     """
+    return _recipes(dimensions)
+
+
+@st.composite
+def _recipes(draw: st.DrawFn, dimensions: Sequence[int]) -> Recipe:
     dimension = draw(st.sampled_from(dimensions))
     twist = draw(st.integers(1, dimension)) if dimension > 1 and draw(st.booleans()) else 1
     angles: list[Locked | Drifting] = []
