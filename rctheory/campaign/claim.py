@@ -102,7 +102,12 @@ class Claim(Entry):
         if not isinstance(self.domain, Mapping):
             raise ValueError(f'domain must be a dict such as {{"N": "2 to 9"}}, not {self.domain!r}')
         for effort in get_args(Effort):
-            trial_count(_count(self.trials, effort))
+            trial_count(sum(_count(stratum.count, effort) for stratum in self._strata()))
+        if len(self.kinds()) < len(self._strata()) + len(self.controls):
+            raise ValueError("strata and controls must all have different names")
+
+    def _strata(self) -> Sequence[Stratum]:
+        return self.strata or [Stratum("", self.draw, self.trials)]
 
     def kinds(self) -> dict[str, Stratum]:
         """The strata and the controls, by name."""
@@ -110,14 +115,18 @@ class Claim(Entry):
             each if isinstance(each, Control) else Control(f"control {number}", partial(_given, each))
             for number, each in enumerate(self.controls, 1)
         ]
-        return {
-            kind.name: kind for kind in (*(self.strata or [Stratum("", self.draw, self.trials)]), *controls)
-        }
+        return {kind.name: kind for kind in (*self._strata(), *controls)}
 
     def verdict(self, case: Any) -> Verdict:
         """The judge's answer for one case. True or False counts as sampled."""
         answer = self.judge(case)
         if isinstance(answer, Verdict):
+            # Any other word would be counted as no failure.
+            if answer.outcome not in tuple(Outcome) or answer.basis not in tuple(Basis):
+                raise TypeError(
+                    "a Verdict must be holds, fails or undecided, and proved or sampled, "
+                    f"not {answer.outcome!r} and {answer.basis!r}"
+                )
             return answer
         if not isinstance(answer, bool | np.bool_):
             raise TypeError(f"judge must return True, False or a Verdict, not {answer!r}")
@@ -125,15 +134,22 @@ class Claim(Entry):
 
     def trial(self, seed: int, kind: Stratum | None = None) -> tuple[Any, Verdict, Mapping[str, Any]]:
         """The case of this seed, its verdict and its cells."""
+        return self._trial(seed, kind, np.random.default_rng(seed))
+
+    def _trial(
+        self, seed: int, kind: Stratum | None, rng: np.random.Generator
+    ) -> tuple[Any, Verdict, Mapping[str, Any]]:
         try:
-            case = (kind or self).draw(np.random.default_rng(seed))
+            case = (kind or self).draw(rng)
             verdict = self.verdict(case)
             if isinstance(kind, Control):
                 return case, verdict.part(kind.part) if kind.part else verdict, {}
-            return case, verdict, self.cells(case) if self.cells else {}
+            if not isinstance(cells := self.cells(case) if self.cells else {}, Mapping):
+                raise TypeError(f'cells must return a dict such as {{"N": 7}}, not {cells!r}')
+            return case, verdict, cells
         except MemoryError:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             frames = traceback.extract_tb(error.__traceback__)
             own = next((frame for frame in frames if frame.filename != __file__), None)
             place = f" at {own.filename}, line {own.lineno}" if own else ""
@@ -168,7 +184,7 @@ class Claim(Entry):
         yield from self.trial_batches(plan)
 
     def trial_batches(self, plan: Plan) -> Iterator[Batch]:
-        strata = [kind for kind in self.kinds().values() if not isinstance(kind, Control)]
+        strata = self._strata()
         counts = [_count(stratum.count, plan.effort) for stratum in strata]
         if plan.trials is not None:
             counts = [plan.trials * count // sum(counts) for count in counts]
@@ -187,7 +203,17 @@ class Claim(Entry):
         counts, replays = Counter(trials=len(seeds)), []
         expected = Outcome.FAILS if isinstance(kind, Control) else Outcome.HOLDS
         for seed in seeds:
-            _, verdict, cells = self.trial(seed, kind)
+            _, verdict, cells = self._trial(seed, kind, rng := np.random.default_rng(seed))
+            if (
+                seed == seeds[0]
+                and not kind.name
+                and verdict.outcome == Outcome.HOLDS
+                and _is_unused(rng, seed)
+            ):
+                raise TrialError(
+                    f"the draw of claim {self.id} never uses its generator, so its trials are not independent "
+                    "draws; take all randomness from the argument of draw"
+                )
             counts.update(cell_counts(verdict, cells))
             if verdict.outcome != expected and counts[verdict.outcome] <= MOST_REPLAYS:
                 replays.append(self.replay_entry(seed, verdict, kind=kind.name))
@@ -243,6 +269,11 @@ class Claim(Entry):
 def _count(count: Count, effort: str) -> int:
     number = count.get(effort) if isinstance(count, Mapping) else count
     return 0 if number == 0 else trial_count(number)
+
+
+def _is_unused(rng: np.random.Generator, seed: int) -> bool:
+    spawned = getattr(rng.bit_generator.seed_seq, "n_children_spawned", 0)
+    return not spawned and rng.bit_generator.state == np.random.default_rng(seed).bit_generator.state
 
 
 def _given(case: Any, rng: np.random.Generator) -> Any:

@@ -37,6 +37,8 @@ class Workers:
     jobs: int | None = None
     scheduler: str | None = None
     progress: bool | None = None
+    fresh: bool = False
+    """Whether to start new processes. Those of an earlier run keep modules that the user may since have edited."""
 
     def __post_init__(self) -> None:
         if self.jobs is not None:
@@ -49,7 +51,7 @@ def run_batches(
     """The result for each key, going on from ``checkpoint`` and keeping it up to date."""
     remaining = islice(batches, checkpoint.done, None)
     if workers.scheduler is None:
-        finished = on_cores(_perform, remaining, workers.jobs, count - checkpoint.done)
+        finished = on_cores(_perform, remaining, workers.jobs, count - checkpoint.done, fresh=workers.fresh)
     else:
         finished = on_cluster(_perform, remaining, workers.scheduler)
     look: dict[str, Any] = {"unit": "batch", "mininterval": 0.2 if sys.stderr.isatty() else 15}

@@ -6,6 +6,7 @@ import os
 import platform
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from rctheory import __version__
 from rctheory.campaign.checkpoint import open_checkpoint
 from rctheory.campaign.claim import Claim
 from rctheory.campaign.entry import Entry, Plan
-from rctheory.campaign.fingerprint import claim_fingerprint
+from rctheory.campaign.fingerprint import claim_fingerprint, require_repeatable
 from rctheory.campaign.results import FORMAT, SECTIONS, VERSION, entries, overall_outcome
 from rctheory.campaign.runner import Batch, Workers, run_batches
 from rctheory.campaign.seal import sealed
@@ -53,10 +54,12 @@ def run_report(
 
     # Another NumPy may draw other numbers from the same seed.
     identity = settings | {"numpy": versions["numpy"]}
+    for claim in own:
+        require_repeatable(claim)
     if checkpoint is not None:
         identity["version of the claims' code fingerprint"] = list(map(claim_fingerprint, own))
     with open_checkpoint(None if checkpoint is None else Path(checkpoint), identity) as state:
-        found = run_batches(batches(), sum(1 for _ in batches()), state, workers)
+        found = run_batches(batches(), sum(1 for _ in batches()), state, replace(workers, fresh=bool(own)))
         records = plain({name: [entry.record(plan, found) for entry in chosen[name]] for name in SECTIONS})
         heading = {
             "format": FORMAT,

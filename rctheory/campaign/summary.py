@@ -50,7 +50,12 @@ def _about_claims(claims: Sequence[Mapping[str, Any]]) -> list[str]:
     controls, rejected = (sum(claim["controls"][key] for claim in claims) for key in ("trials", "rejected"))
     if not controls:
         return [*said, "No controls are recorded, so nothing here shows that a judge can say no."]
-    return [*said, f"Controls, which are cases built to fail: {rejected:,} of {controls:,} were rejected."]
+    said.append(f"Controls, which are cases built to fail: {rejected:,} of {controls:,} were rejected.")
+    if bare := [claim["id"] for claim in held if not claim["controls"]["trials"]]:
+        said.append(
+            f"There are none for {', '.join(bare)}, so nothing there shows that the judge can say no."
+        )
+    return said
 
 
 def _trouble(claim: Mapping[str, Any]) -> str:

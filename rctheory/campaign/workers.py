@@ -8,6 +8,7 @@ import pickle
 import signal
 import threading
 import time
+import uuid
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -24,10 +25,11 @@ _AHEAD, _AHEAD_PER_THREAD = 256, 8
 
 
 def on_cores(
-    work: Callable[[Any], Any], items: Iterable[Any], jobs: int | None, count: int
+    work: Callable[[Any], Any], items: Iterable[Any], jobs: int | None, count: int, *, fresh: bool = False
 ) -> Generator[Any]:
     jobs = max(1, min(jobs or cpu_count(), count))
-    start = {"initializer": _serve, "initargs": (os.getpid(),)}
+    # joblib reuses its processes while these arguments stay the same.
+    start = {"initializer": _serve, "initargs": (os.getpid(), fresh and uuid.uuid4())}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*tasks.*(cancelled|not used)", UserWarning)
         with parallel_config("loky", n_jobs=jobs, inner_max_num_threads=1, **start):
@@ -42,7 +44,7 @@ def on_cores(
             ) from error
 
 
-def _serve(parent: int) -> None:
+def _serve(parent: int, run: object) -> None:
     # Ctrl-C reaches the workers too; only the parent should act on it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()

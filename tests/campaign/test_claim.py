@@ -1,6 +1,9 @@
 """What a user's own claim gets."""
 
+import importlib
+import sys
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -13,6 +16,7 @@ from rctheory.campaign.claim import Control, Stratum, TrialError
 from rctheory.campaign.entry import Plan, entry_outcome
 from rctheory.campaign.evidence import Evidence
 from rctheory.campaign.study import Study
+from rctheory.campaign.summary import sentences
 from rctheory.verdict import Basis, Outcome, Verdict, plain
 
 
@@ -174,3 +178,70 @@ def test_bad_fields_are_named(change):
 def test_ids_must_differ():
     with pytest.raises(ValueError, match="die is repeated"):
         rc.verify(claims=[DIE, DIE])
+
+
+@pytest.mark.parametrize(
+    ("outcome", "basis"), [("failed", "sampled"), (False, "sampled"), ("holds", "proof")]
+)
+def test_a_misspelt_verdict_is_not_counted_as_no_failure(outcome, basis):
+    with pytest.raises(TrialError, match="must be holds, fails or undecided"):
+        judged(replace(DIE, judge=lambda n: Verdict("die", outcome, basis, ""), controls=[]))
+
+
+def test_a_judge_that_exits_or_cells_that_are_no_dict_stop_the_run():
+    with pytest.raises(TrialError, match="SystemExit"):
+        judged(replace(DIE, judge=lambda n: sys.exit(0)))
+    with pytest.raises(TrialError, match="cells must return a dict"):
+        judged(replace(DIE, cells=int))
+
+
+def test_a_control_cannot_hide_another_of_its_name():
+    with pytest.raises(ValueError, match="different names"):
+        replace(DIE, controls=[Control("large", lambda rng: 3), Control("large", lambda rng: 7)])
+
+
+OWN_GENERATOR = np.random.default_rng(0)
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: OWN_GENERATOR.random(),
+        lambda rng: rng.random() + OWN_GENERATOR.random(),
+        lambda rng: rc.LinearReservoir.random(int(rng.integers(2, 5))),
+        lambda rng: np.random.default_rng(0).random(),
+        lambda rng: rc.LinearReservoir.random(3, rng=0),
+    ],
+)
+def test_a_draw_with_other_randomness_gives_no_bound(draw):
+    with pytest.raises(ValueError, match="take all randomness from the argument"):
+        judged(replace(DIE, draw=draw, judge=lambda case: True, controls=[]))
+
+
+@pytest.mark.parametrize(
+    ("draw", "judge"),
+    [
+        (lambda rng: rng, lambda rng: rng.random() < 1),
+        (lambda rng: rng.spawn(1)[0].random(), lambda x: x < 1),
+        (lambda rng: (x for x in rng.random(2)), lambda xs: max(xs) < 1),
+        (lambda rng: partial(np.add, rng.random()), lambda shift: shift(0) < 1),
+        (lambda rng: rc.systems.random(1, rng=rng), lambda system: system.dimension == 1),
+    ],
+)
+def test_a_case_may_be_any_object(draw, judge):
+    assert judged(replace(DIE, draw=draw, judge=judge, controls=[]), 8)["outcome"] == "holds"
+
+
+def test_a_claim_without_controls_is_named_beside_one_that_has_them():
+    results = rc.verify(claims=[DIE, replace(DIE, id="bare", controls=[])], trials=4, jobs=1)
+    assert sentences(results)[-1].startswith("There are none for bare,")
+
+
+def test_workers_do_not_keep_a_module_that_was_reloaded(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    outcomes = []
+    for limit in ("7", "5.5"):
+        (tmp_path / "edited_judge.py").write_text(f"def judge(n): return n < {limit}")
+        module = importlib.reload(importlib.import_module("edited_judge"))
+        outcomes.append(judged(replace(DIE, judge=module.judge), jobs=2)["outcome"])
+    assert outcomes == ["holds", "fails"]
