@@ -64,11 +64,12 @@ def on_cluster(work: Callable[[Any], Any], items: Iterable[Any], address: str) -
     """Through Dask's own futures, because joblib's backend never returns once a task has erred."""
     try:
         from distributed import Client, KilledWorker
+        from distributed.comm import CommClosedError
     except ImportError:
         raise ValueError("scheduler needs Dask, which the extra named cluster installs") from None
     with Client(address, timeout=10, set_as_default=False) as client:
-        # Dask would take a dataclass argument apart, so each item travels inside a function.
-        sent = (client.submit(lambda item=item: work(item), pure=False) for item in items)
+        # As bytes, since Dask would take a dataclass apart, and would load the user's code on the scheduler too.
+        sent = (client.submit(_unpacked, work, _packed(item), pure=False) for item in items)
         pending = deque(islice(sent, _AHEAD + _AHEAD_PER_THREAD * sum(client.nthreads().values())))
         try:
             while pending:
@@ -78,8 +79,25 @@ def on_cluster(work: Callable[[Any], Any], items: Iterable[Any], address: str) -
             raise ConnectionError(
                 "one batch killed every worker that tried it; give them more memory, and run again to resume"
             ) from None
-        except CancelledError:
+        except (CancelledError, CommClosedError):
             raise ConnectionError(f"the scheduler at {address} was lost; run again to resume") from None
+
+
+def _packed(item: Any) -> bytes:
+    import cloudpickle
+
+    try:
+        return cloudpickle.dumps(item)
+    except (TypeError, pickle.PicklingError) as error:
+        raise ValueError(f"the work could not be sent to the cluster, so use one job: {error}") from error
+
+
+def _unpacked(work: Callable[[Any], Any], packed: bytes) -> Any:
+    try:
+        item = pickle.loads(packed)
+    except (ImportError, AttributeError) as error:
+        raise ValueError(f"a worker lacks code that the claim uses; install it there: {error}") from error
+    return work(item)
 
 
 def _awaited(future: Any, client: Any) -> Any:

@@ -1,9 +1,11 @@
 """Real worker processes, and a real Dask cluster on 127.0.0.1."""
 
+import importlib
 import json
 import os
 import subprocess
 import sys
+import threading
 import time
 from dataclasses import replace
 
@@ -57,7 +59,7 @@ def test_workers_end_with_a_killed_parent_and_the_run_resumes(tmp_path):
     assert rc.verify(claims=[claim], jobs=1, checkpoint=state) == rc.verify(claims=[claim], jobs=1)
 
 
-def test_a_cluster_survives_a_lost_worker_and_reports_a_bug(tmp_path):
+def test_a_cluster_survives_a_lost_worker_and_reports_a_bug(tmp_path, monkeypatch):
     def dies_once(n):
         if not (tmp_path / "died").exists():
             (tmp_path / "died").touch()
@@ -68,6 +70,14 @@ def test_a_cluster_survives_a_lost_worker_and_reports_a_bug(tmp_path):
         found = rc.verify(claims=[replace(DIE, judge=dies_once)], scheduler=cluster.scheduler_address)
         with pytest.raises(ValueError, match="raised ZeroDivisionError"):
             rc.verify(claims=[replace(DIE, judge=lambda n: 1 / 0)], scheduler=cluster.scheduler_address)
+        (tmp_path / "only_here.py").write_text("def judge(n): return n < 5")
+        monkeypatch.syspath_prepend(tmp_path)
+        for change, message in (
+            ({"judge": importlib.import_module("only_here").judge}, "install it there: .*only_here"),
+            ({"controls": [threading.Lock()]}, "could not be sent"),
+        ):
+            with pytest.raises(ValueError, match=message):
+                rc.verify(claims=[replace(DIE, **change)], scheduler=cluster.scheduler_address)
     assert (tmp_path / "died").exists()
     assert found == rc.verify(claims=[DIE], jobs=1)
 
