@@ -19,20 +19,23 @@ _LATEX = {
     **{
         character: f"$\\{name}$"
         for character, name in zip(
-            "≤≥≠≈±×·∘‖ℓ√∞∈∉→↦⌈⌉∑",
-            "le ge ne approx pm times cdot circ Vert ell surd infty in notin to mapsto lceil rceil sum".split(),  # noqa: SIM905
+            "≤≥≠≈≡±×·∘‖ℓ√∞∈∉→↦⌈⌉∑∂∇",
+            "le ge ne approx equiv pm times cdot circ Vert ell surd infty in notin to mapsto lceil rceil sum "  # noqa: SIM905
+            "partial nabla".split(),
             strict=True,
         )
     },
     **{
         character: f"$\\{name}$"
         for character, name in zip(
-            "αβγδεθκλμνπρστφψωΔΛΣΩ",
-            "alpha beta gamma delta epsilon theta kappa lambda mu nu pi rho sigma tau phi psi omega Delta Lambda "  # noqa: SIM905
-            "Sigma Omega".split(),
+            "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ",
+            "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi "  # noqa: SIM905
+            "chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega".split(),
             strict=True,
         )
     },
+    **{character: rf"$\mathbf{{{letter}}}$" for character, letter in zip("ℕℤℚℝℂ", "NZQRC", strict=True)},
+    '"': r"\texttt{\char34}",
     "−": "$-$",
 }
 

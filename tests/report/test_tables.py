@@ -39,3 +39,7 @@ def test_latex_runs_no_text_and_writes_symbols_as_commands():
 )
 def test_markdown_text_stays_text(text, written):
     assert markdown_text(text) == written
+
+
+def test_latex_needs_no_package_for_greek():
+    assert latex_file(table("αβγδεζηθικλμνξπρστυφχψω ΓΔΘΛΞΠΣΥΦΨΩ ℝ ℚ ∂")).isascii()
