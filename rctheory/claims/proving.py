@@ -13,8 +13,9 @@ from rctheory.verdict import Verdict
 
 MOST_CELLS = {1: 20_000, 2: 60_000, 3: 120_000}
 _MOST_BYTES = 1e9
+# Fifty in all is the least at which one undecided trial is within the share that a claim allows.
 _TRIALS = {
-    1: {"quick": 32, "default": 745, "thorough": 8000},
+    1: {"quick": 42, "default": 745, "thorough": 8000},
     2: {"quick": 8, "default": 300, "thorough": 2000},
     3: {"quick": 0, "default": 5, "thorough": 30},
 }

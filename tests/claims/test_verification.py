@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 import rctheory as rc
-from rctheory.campaign.entry import Plan
+from rctheory.campaign.entry import Plan, entry_outcome
 from rctheory.claims.judging import within
 from rctheory.claims.registry import CLAIMS
 from rctheory.reservoirs import REGULAR_LAWS
@@ -72,3 +72,9 @@ def test_results_that_cannot_be_published_are_not_lost(tmp_path, monkeypatch):
 def test_bad_arguments_are_named(change):
     with pytest.raises(ValueError, match=next(iter(change))):
         rc.verify(**change)
+
+
+@pytest.mark.parametrize("name", ["thm-3.1", "thm-4.1", "thm-4.5", "conjugacy"])
+def test_one_unfinished_proof_does_not_leave_a_quick_run_undecided(name):
+    trials = sum(stratum.count["quick"] for stratum in CLAIMS[name].strata)
+    assert entry_outcome(trials, 0, 1) == "holds"

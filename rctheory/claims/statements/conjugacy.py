@@ -124,7 +124,7 @@ CLAIM = Claim(
     depends_on=("thm-4.5",),
     draw=replace(DOMAIN, dimensions=(1,) * 7 + (2,)),
     strata=[
-        Stratum("circle", _CIRCLE, {"quick": 6, "default": 140, "thorough": 1000}),
+        Stratum("circle", _CIRCLE, {"quick": 48, "default": 140, "thorough": 1000}),
         Stratum("surface", replace(DOMAIN, dimensions=(2,)), {"quick": 2, "default": 60, "thorough": 500}),
     ],
     domain=DOMAIN.described(),
