@@ -26,6 +26,8 @@ Count = int | Mapping[str, int]
 
 # Enough batches to share out and to resume from, and few enough to hide the cost of each.
 _BATCHES, _SHORTEST_BATCH, _LONGEST_BATCH = 100, 4, 1000
+# Above its own bits, a listed seed holds the place of its kind, so that the seed alone names the trial.
+_SEED_BITS = 128
 
 
 class TrialError(ValueError):
@@ -134,6 +136,9 @@ class Claim(Entry):
 
     def trial(self, seed: int, kind: Stratum | None = None) -> tuple[Any, Verdict, Mapping[str, Any]]:
         """The case of this seed, its verdict and its cells."""
+        place, own = divmod(seed, 2**_SEED_BITS)
+        if 0 < place <= len(kinds := list(self.kinds().values())):
+            seed, kind = own, kind or kinds[place - 1]
         return self._trial(seed, kind, np.random.default_rng(seed))
 
     def _trial(
@@ -201,6 +206,7 @@ class Claim(Entry):
 
     def _judge_all(self, kind: Stratum, seeds: range) -> Tally:
         counts, replays = Counter(trials=len(seeds)), []
+        place = list(self.kinds()).index(kind.name) + 1 if kind.name else 0
         expected = Outcome.FAILS if isinstance(kind, Control) else Outcome.HOLDS
         for seed in seeds:
             _, verdict, cells = self._trial(seed, kind, rng := np.random.default_rng(seed))
@@ -216,7 +222,7 @@ class Claim(Entry):
                 )
             counts.update(cell_counts(verdict, cells))
             if verdict.outcome != expected and counts[verdict.outcome] <= MOST_REPLAYS:
-                replays.append(self.replay_entry(seed, verdict, kind=kind.name))
+                replays.append(self.replay_entry(seed + (place << _SEED_BITS), verdict, kind=kind.name))
         return total([{"counts": counts, "replays": replays}])
 
     def _controls(self) -> list[Control]:

@@ -55,7 +55,7 @@ def entry_outcome(trials: int, failures: int, undecided: int, missed_controls: i
     return Outcome.of((trials > 0 and undecided <= MOST_UNDECIDED * trials and not missed_controls) or None)
 
 
-def trial_count(trials: Any) -> int:
+def trial_count(trials: Any, name: str = "trials") -> int:
     """Also takes 1e5, which Python makes a float."""
     whole = int(trials) if isinstance(trials, float) and trials.is_integer() else trials
-    return whole_number("trials", whole, most=MAX_DRAWS)
+    return whole_number(name, whole, most=MAX_DRAWS)

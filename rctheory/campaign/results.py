@@ -8,6 +8,7 @@ from typing import Any
 
 from rctheory.campaign.entry import entry_outcome
 from rctheory.campaign.tally import failure_limits
+from rctheory.numerics.binomial import CONFIDENCE
 from rctheory.verdict import Basis, Outcome
 
 FORMAT, VERSION = "rctheory-results", 2
@@ -54,13 +55,22 @@ def require_consistent(results: Mapping[str, Any]) -> None:
     for claim in (entry for entry in entries(results) if "statement" in entry):
         trials, failures, undecided = counts = [claim[key] for key in ("trials", "failures", "undecided")]
         missed = claim["controls"]["trials"] - claim["controls"]["rejected"]
+        by_proof = 0 < claim["proved"] == trials - undecided
         whole = all(type(count) is int and count >= 0 for count in (*counts, missed, claim["proved"]))
         if not (
             whole
             and max(failures, claim["proved"]) + undecided <= trials
             and claim["outcome"] == entry_outcome(trials, failures, undecided, missed)
-            and math.isclose(claim["failure_bound"], failure_limits(*counts)["failure_bound"], rel_tol=1e-6)
+            and (by_proof or claim["basis"] != Basis.PROVED)
+            and _has_limits(claim, failure_limits(*counts))
         ):
             raise ValueError(f"the outcome and bound of {claim['id']} do not follow from its counts")
+    if results["confidence"] != CONFIDENCE:
+        raise ValueError(f"its limits are at confidence {CONFIDENCE}, not {results['confidence']}")
     if results["outcome"] != overall_outcome(entries(results)):
         raise ValueError("the overall outcome does not follow from those of the entries")
+
+
+def _has_limits(claim: Mapping[str, Any], limits: Mapping[str, Any]) -> bool:
+    stated, true = ([each["failure_bound"], *each["interval"]] for each in (claim, limits))
+    return all(math.isclose(*pair, rel_tol=1e-6) for pair in zip(stated, true, strict=True))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from rctheory.campaign.entry import MOST_UNDECIDED
 from rctheory.campaign.evidence import Curve, Figure, Panel
 from rctheory.numerics.binomial import shown_interval
 from rctheory.verdict import Basis, Outcome
@@ -64,9 +65,12 @@ def _trouble(claim: Mapping[str, Any]) -> str:
             f"{claim['id']} fails in {claim['failures']:,} of {claim['trials']:,} trials. With 95% confidence, the "
             f"probability of failure is {shown_interval(*claim['interval'])}."
         )
+    causes = []
+    if claim["undecided"] > MOST_UNDECIDED * claim["trials"]:
+        causes.append(f"{claim['undecided']:,} of its {claim['trials']:,} trials are undecided")
     if missed := claim["controls"]["trials"] - claim["controls"]["rejected"]:
-        return f"{claim['id']} is undecided: no trial failed, but its judge did not reject {missed:,} of its controls."
-    return f"{claim['id']} is undecided, as are {claim['undecided']:,} of its {claim['trials']:,} trials."
+        causes.append(f"its judge did not reject {missed:,} of its controls")
+    return f"{claim['id']} is undecided: no trial failed, but {', and '.join(causes)}."
 
 
 def overview(claims: Sequence[Mapping[str, Any]]) -> Figure:

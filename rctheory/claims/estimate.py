@@ -10,15 +10,16 @@ from typing import Any, Literal
 import numpy as np
 
 from rctheory.campaign.checkpoint import open_checkpoint
+from rctheory.campaign.entry import trial_count
 from rctheory.campaign.runner import Workers, run_batches
 from rctheory.campaign.seeds import derived_seed
 from rctheory.campaign.tally import Replay
-from rctheory.claims.stack import stack_length
+from rctheory.claims.stack import is_named, stack_length
 from rctheory.claims.statements import prop_4_4_i, prop_4_4_ii
 from rctheory.numerics.binomial import CONFIDENCE, binomial_interval
 from rctheory.reservoirs import Law, as_law
 from rctheory.reservoirs.atoms import heaviest_atom
-from rctheory.validation import MAX_DRAWS, MAX_SIZE, Seed, positive_number, whole_number, whole_seed
+from rctheory.validation import MAX_SIZE, Seed, positive_number, whole_number, whole_seed
 from rctheory.verdict import Outcome
 
 # Starting worker processes takes as long as this many batches.
@@ -80,8 +81,8 @@ def estimate(
     if positive_number("confidence", confidence) >= 1:
         raise ValueError(f"confidence must be below 1, not {confidence}")
     claim, law, seed = (prop_4_4_i if part == "i" else prop_4_4_ii).CLAIM, as_law(law), whole_seed(rng)
-    claim = replace(claim, source=claim.id)
-    size, draws = whole_number("size", size, most=MAX_SIZE), whole_number("draws", draws, most=MAX_DRAWS)
+    claim = replace(claim, source=claim.id if is_named(law) else "")
+    size, draws = whole_number("size", size, most=MAX_SIZE), trial_count(draws, "draws")
     count = -(-draws // stack_length(size))
     workers = Workers(1 if jobs is None and count < _BATCHES_WORTH_WORKERS else jobs, scheduler, progress)
     settings = {"claim": claim.id, "law": law.name, "size": size, "draws": draws, "seed": seed}

@@ -94,8 +94,20 @@ class StackClaim(Claim):
         if compared:
             wrong = self.holds_in_float64(stack.first(compared)) != answers[:compared]
             counts |= {"compared": len(wrong), "float64 wrong": int(wrong.sum())}
+        if answers.all():
+            return {"counts": counts, "replays": []}
         replay = self.replay_entry(seed, _verdict(stack, answers), law=law.name, size=size, draws=count)
-        return {"counts": counts, "replays": [] if answers.all() else [replay]}
+        if not self.source:
+            replay["command"] = f"rc.replay({self.id!r}, {seed}, law=law, size={size}, draws={count})"
+        return {"counts": counts, "replays": [replay]}
+
+
+def is_named(law: Law) -> bool:
+    """Whether its name, typed in a command, gives this very law."""
+    try:
+        return as_law(law.name) == law
+    except ValueError:
+        return False
 
 
 def _answers(holds: Callable[[Stack], Answers], stack: Stack) -> Answers:

@@ -67,8 +67,9 @@ def replay(
 ) -> Verdict:
     """Judge again the trial that a report names. The verdict's witness has the ``case``.
 
-    ``claim`` is a ``Claim``, an id of the report or ``"file.py:name"``. A control, or a trial of a claim that
-    draws several kinds, needs its ``kind``. Proposition 4.4 needs the law, size and draws of its batch.
+    ``claim`` is a ``Claim``, an id of the report or ``"file.py:name"``. ``kind`` names a control, or a
+    kind of case, to draw from; a seed that a report lists knows its own. Proposition 4.4 needs the law,
+    size and draws of its batch.
 
     >>> str(replay("takens", 12345).outcome)
     'holds'

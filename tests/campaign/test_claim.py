@@ -245,3 +245,15 @@ def test_workers_do_not_keep_a_module_that_was_reloaded(tmp_path, monkeypatch):
         module = importlib.reload(importlib.import_module("edited_judge"))
         outcomes.append(judged(replace(DIE, judge=module.judge), jobs=2)["outcome"])
     assert outcomes == ["holds", "fails"]
+
+
+def test_a_listed_seed_alone_replays_its_stratum_or_control():
+    strata = [Stratum("small", DIE.draw, 4), Stratum("large", lambda rng: 7 + rng.random(), 4)]
+    claim = replace(DIE, strata=strata, controls=[7, 2.5])
+    found = judged(claim, 8)
+    for listed in found["replays"]:
+        alone, named = (
+            rc.replay(claim, listed["seed"], kind=kind).witness["case"] for kind in (None, "large")
+        )
+        assert alone == named > 7
+    assert rc.replay(claim, found["control_replays"][0]["seed"]).witness["case"] == 2.5

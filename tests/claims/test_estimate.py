@@ -77,3 +77,10 @@ def test_two_laws_of_one_name_do_not_share_a_checkpoint(tmp_path, monkeypatch):
     with pytest.raises(ValueError, match=r"unfinished run with .*law"):
         rc.estimate(die, 2, 100, checkpoint=tmp_path / "state.json")
     assert rc.estimate(coin, 2, 100, checkpoint=tmp_path / "state.json") == first
+
+
+def test_a_law_that_no_command_can_name_replays_from_python():
+    law = stats.rv_discrete(name="norm", values=([0, 1], [0.5, 0.5]))
+    result = rc.estimate(law, 2, 1e2)
+    again = eval(result.replays[0]["command"], {"rc": rc, "law": law})
+    assert again.reason.startswith(f"{result.failures} of 100 draws fail")

@@ -172,3 +172,9 @@ def test_a_report_replaces_only_a_report(small, tmp_path, name):
     assert contents(tmp_path) == before
     rc.write_report(small, tmp_path, force=True)
     assert (tmp_path / name).read_bytes() != b"mine"
+
+
+@pytest.mark.parametrize("change", [{"interval": [0, 1e-9]}, {"basis": "proved"}])
+def test_a_report_is_not_written_from_limits_or_proofs_that_the_counts_do_not_give(results, tmp_path, change):
+    with pytest.raises(ValueError, match="do not follow from its counts"):
+        rc.write_report(results | {"claims": [results["claims"][0] | change]}, tmp_path)
