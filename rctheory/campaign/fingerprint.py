@@ -25,7 +25,7 @@ _LIBRARIES = (
     sysconfig.get_path("stdlib"),
     *site.getsitepackages(),
     site.getusersitepackages(),
-    Path(__file__).parents[1],
+    str(Path(__file__).parents[1]),
 )
 _CHANGING = {"append", "add", "extend", "update", "setdefault", "pop"}
 _DEEPEST = 24
