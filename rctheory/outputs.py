@@ -61,6 +61,8 @@ def require_own(kind: str, paths: Iterable[str | os.PathLike[str] | None], *, fo
     tables = {path: _stamped_table(path, kind) for path in present}
     own = {path for path in present if tables[path] or _named_format(path) == kind}
     early = {path for path in present if path not in own and _is_unstamped_output(path, kind)}
+    # Beside a stamped file, one that has no stamp has lost it to an edit.
+    early = set() if any(tables.values()) else early
     for path in present:
         if path.suffix.lower() == ".csv" and path not in own:
             with path.open("rb") as file:

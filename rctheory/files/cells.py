@@ -26,11 +26,17 @@ _MISSING = re.compile(
 )
 _DATE = re.compile(
     r"(?i)([a-z]{3,9},? )?(\d+ ?[-/:年] ?\d|\d+\. ?\d+\. ?\d|\d\d?\w{0,2}\.?[-/ ][^\W\d]{3,9}\.?,?[-/ ]\d\d"
-    rf"|\d*[-/ ]?{MONTH.pattern}[-/ ,']*\d|\d+[-/ ]{MONTH.pattern}$|\d{{4}}[- ]?[QMW]\d|Q[1-4][-/ ]?\d\d|\d{{8}}T\d)"
+    rf"|\d*[-/ ]?{MONTH.pattern}[-/ ,']*\d|\d+[-/ ]{MONTH.pattern}$|\d{{4}}[- ]?[QMW]\d|Q[1-4][-/ ]?\d\d|[1-4]Q\d\d|\d{{8}}T\d)"
 )
 _MORE_THAN_A_DATE = re.compile(r"[;|\t]|,\S(?<!:\d\d,\d)|\d[-/.:]\d+ +(?![-+]\d{4}$)-?[\d.]+$")
 _DAMAGED = re.compile(
-    r"(\w+\.?:?\s+|\W{1,2}|[OoIl])?\d*[.,/]\d\S*( \w{1,3})?|\W*\d+[^\w\s]*|[-+]?\d+\w|(about|approx|ca)\.? -?\d+"
+    r"(\w+\.?:?\s+|\W{1,2}|[OoIl]|ï»¿)?\d*[.,/]\d\S*( \w{1,3})?|-?\d+[.,]\d+ .*|\W*\d+[^\w\s]*|[-+]?\d+\w"
+    r"|(about|approx|ca)\.? -?\d+|ERR|ERROR|OVF|Err:\d+"
+)
+# What R prints above and beside a matrix.
+_R_LABEL = re.compile(r"\[(\d+,|,\d+)\]")
+SUMMARY = re.compile(
+    r"(?i)((grand )?totals?|sum|summe|(?P<statistic>mean|average|median|min|max|count|std))\b"
 )
 
 
@@ -72,7 +78,7 @@ def kind_of(cell: str) -> Kind:
 
 def is_numeric(cell: str) -> bool:
     """Whether it is a number, or was meant as one: "O.5", "1/2" or "about 1.5", but not "PM2.5"."""
-    return kind_of(cell) == "number" or bool(_DAMAGED.fullmatch(cell))
+    return kind_of(cell) == "number" or bool(_DAMAGED.fullmatch(cell) and not _R_LABEL.fullmatch(cell))
 
 
 def decimal_mark(cells: Iterable[str], delimiter: str | None) -> str | None:
@@ -87,8 +93,8 @@ def decimal_mark(cells: Iterable[str], delimiter: str | None) -> str | None:
         doubtful = doubtful or (cell if point != comma else "")
         has_hundreds |= point == comma and 100 <= abs(point or 0) < 1000
     mark = "," if "," in doubtful else "."
-    # Beside 987, the cell 1.234 may well be a thousand and more.
-    if doubtful and (has_hundreds if delimiter == ";" else mark == ","):
+    # Semicolons go with decimal commas. And beside 987, the cell 1.234 may well be a thousand and more.
+    if doubtful and ((mark == ",") != (delimiter == ";") or (has_hundreds and delimiter != ",")):
         both = " or ".join(f"{parse_number(doubtful, each):g}" for each in (mark, ".,".replace(mark, "")))
         raise ValueError(f'{doubtful!r} could be {both}: set decimal to "," or "."')
     return mark if doubtful else None

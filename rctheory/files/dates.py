@@ -3,6 +3,7 @@
 import re
 import warnings
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,16 @@ from pandas.tseries.api import guess_datetime_format
 
 from rctheory.files.cells import MONTH
 from rctheory.files.table import PLAIN_ISO, Column
-from rctheory.files.time_columns import Clock, part_numbers
+from rctheory.files.time_columns import NUMBERED_PERIOD, Clock, part_numbers
 from rctheory.timeline import on_grid
 
 ORDERS = {"day-first": "%d", "month-first": "%m", "year-first": "%y"}
 _ZONE = re.compile(r"(?<=[\dM]) ?(?:Z|(?:UTC|GMT)? ?([-+])(\d\d?):?(\d\d)?|(?![AP]M)[A-Z]{3,4})$")
-_SHORT_YEAR = re.compile(rf"^(\d\d?[-/. ]\w+[-/. ]|{MONTH.pattern}[-/])(?=\d\d\b(?![-/,]| \d+\b(?!:)))")
+_SHORT_YEAR = re.compile(
+    rf"^(\d\d?[-/. ]\w+[-/. ]|\d\d[A-Za-z]{{3}}|{MONTH.pattern}[-/ ])(?=\d\d\b(?![-/,]| \d+\b(?!:)))"
+)
+_RANGE_END = re.compile(r"(?<=-\d\d)/\d{4}-.*| - \d.*")
+_SEASON = re.compile(r"(\d{4})[-/](?:\d\d)?(\d\d)")
 _SECONDS = {"yearday": 86_400, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
 _COMPACT = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _IN_UTC = "the times have an offset, and are given in UTC"
@@ -29,18 +34,31 @@ def as_times(clock: Clock, order: str | None, notes: list[str]) -> Any:
         times = _from_parts(clock)
         return times + _durations(_joined(clock, "clock", "half")) if "clock" in clock else times
     if first.kind == "number":
-        return _from_numbers(first)
+        times = _from_numbers(first)
+        if "clock" not in clock:
+            return times
+        days = times if isinstance(times, pd.DatetimeIndex) else pd.DatetimeIndex([pd.NaT] * len(times))
+        return days + _durations(_joined(clock, "clock", "half"))
+    if first.cells.dtype == object and list(clock) == ["date"] and all(map(_period_number, first.sample)):
+        return pd.Index([float(_period_number(cell.strip()) or "nan") for cell in first.cells])
     if first.cells.dtype.kind in "mM" and "clock" not in list(clock)[1:]:
         times = pd.Index(first.cells)
         if getattr(times, "tz", None):
             times = _on_one_clock(times.tz_localize(None), times.tz_convert(None), notes)
-    elif re.match(r"\d+(:| days? )", first.sample[0] if first.sample else ""):
+    elif re.match(r"(?!\d{4}:\d\d?$)\d+(:| days? )", first.sample[0] if first.sample else ""):
         times = _durations(_joined(clock, "date", "clock", "half"))
         if not times.hasnans and times.max() < pd.Timedelta(days=1):
             times = pd.to_timedelta(np.unwrap(times.as_unit("us").asi8, period=_DAY), "us")
     else:
         times = _from_text(_joined(clock, "date", "clock", "half"), order, notes)
     return _with_parts(times, clock)
+
+
+def _period_number(cell: str) -> str:
+    """The number in FY2020 or Week 5, or the first year of a season such as 2020/21."""
+    if (season := _SEASON.fullmatch(cell)) and (int(season[1]) + 1) % 100 == int(season[2]):
+        return season[1]
+    return match[2] if (match := NUMBERED_PERIOD.fullmatch(cell)) else ""
 
 
 def _joined(clock: Clock, *parts: str) -> list[str]:
@@ -97,11 +115,18 @@ def _durations(cells: list[str]) -> Any:
         return pd.to_datetime(
             [f"1970-01-01 {cell}" for cell in cells], format="mixed", errors="coerce"
         ) - pd.Timestamp(0)
+    # pandas would drop a decimal comma, and read 20,5 seconds as 205.
+    cells = [cell.replace(",", ".") if "day" not in cell else cell for cell in cells]
     whole = [cell if cell.count(":") != 1 else f"0:{cell}" if "." in cell else f"{cell}:00" for cell in cells]
     return pd.to_timedelta(whole, errors="coerce")
 
 
 def _from_text(cells: list[str], order: str | None, notes: list[str]) -> Any:
+    if _RANGE_END.search(cells[0]):
+        cells = [_RANGE_END.sub("", cell) for cell in cells]
+    if " 24:00" in "".join(cells):
+        ends_day = np.array([" 24:00" in cell for cell in cells]).astype("m8[D]")
+        return _from_text([cell.replace(" 24:00", " 00:00") for cell in cells], order, notes) + ends_day
     if ":" not in cells[0] or not _ZONE.search(cells[0]):
         return _local_times(cells, order)
     is_frequent = len({cell[11:19] for cell in cells[:9]}) > 2
@@ -128,7 +153,10 @@ def _on_one_clock(local: Any, utc: Any, notes: list[str]) -> Any:
 
 def _local_times(cells: list[str], order: str | None) -> Any:
     """The one reading of these dates that is whole and, if there are several, far the most evenly spaced."""
-    if re.fullmatch(r"(?i)\d{4}\W?(Q[1-4]|M\d\d?)|Q[1-4]\W?\d{4}", cells[0]):
+    if re.fullmatch(r"\d{4}:\d\d?", cells[0]):
+        is_quarterly = all(re.fullmatch(r"\d{4}:0?[1-4]", cell) for cell in cells)
+        cells = [re.sub(":0?", "Q" if is_quarterly else "M", cell) for cell in cells]
+    if re.fullmatch(r"(?i)\d{4}\W?(Q[1-4]|M\d\d?)|(Q[1-4]|[1-4]Q)\W?\d{4}", cells[0]):
         cells = list(map(_first_month, cells))
     if re.match(r"\d{4}[年_]", cells[0]):
         cells = [cell.translate(str.maketrans("年月_", "---", "日")).rstrip("-") for cell in cells]
@@ -137,6 +165,9 @@ def _local_times(cells: list[str], order: str | None) -> Any:
             [f"{cell.replace('-', '')}1" for cell in cells], format="%GW%V%u", errors="coerce"
         )
     forms = _formats(cells[0], order)
+    # Feb 10 and Feb 11 are days without a year.
+    if sum(a[:3] == b[:3] for a, b in pairwise(cells[:9])) > 1:
+        forms = {form: name for form, name in forms.items() if not re.fullmatch("%[bB].%y", form)}
     tries: list[tuple[str, dict[str, Any]]] = [(name, {"format": form}) for form, name in forms.items()]
     readings = _whole_readings(cells, tries)
     if not readings and len(cells) <= _MOST_MIXED and all(re.search(r"\d{4}", cell) for cell in cells):
@@ -219,5 +250,5 @@ def _unevenness(times: Any) -> float:
 
 
 def _first_month(cell: str) -> str:
-    year, part = re.search(r"\d{4}(?!\d)", cell), re.search(r"(?i)Q([1-4])|M(\d\d?)", cell)
+    year, part = re.search(r"\d{4}(?!\d)", cell), re.search(r"(?i)(^[1-4](?=Q)|(?<=Q)[1-4])|M(\d\d?)", cell)
     return f"{year[0]}-{int(part[2] or 3 * int(part[1]) - 2):02}" if year and part else ""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rctheory.files.cells import Kind, is_numeric, kind_of, parse_numbers
+from rctheory.files.cells import SUMMARY, Kind, is_numeric, kind_of, parse_numbers
 from rctheory.files.sheet import Sheet
 
 TIME_NAME = re.compile(
@@ -18,6 +18,8 @@ TIME_NAME = re.compile(
 _UNIT = re.compile(
     r"(?i)[(\[].*[)\]]|[-=:]*|[mµuk]?(m|s|v|a|g|w|hz|pa)|volts?|seconds?|hpa|ppm|%|°\w?|deg.*|units?|yyyy.*"
 )
+# The row below the names in the files of the US Geological Survey.
+_FIELD_WIDTH = re.compile(r"\d+[sdn]")
 _MOST_LINES = 2000
 
 
@@ -78,6 +80,8 @@ def find_header(sheet: Sheet, sample: list[list[str]], header: bool | None) -> H
     best = max(worded, key=lambda at: (*_merit(heads[at]), at), default=-1)
     doubtful = [at for at in above if at > best and holds_numbers(above[at]) and len(above[at]) >= width]
     doubtful = [at for at in doubtful if sheet.delimiter or width in (1, len(above[at]))]
+    doubtful = doubtful or [at for at in above if at > best and _could_be_row(above[at], kinds)]
+    doubtful = [at for at in doubtful if width == 1 or not all(map(_FIELD_WIDTH.fullmatch, above[at]))]
     # What does not stand right above the data may be a title, so a header can still follow.
     is_open = not doubtful and (best < 0 or any(map(is_numeric, heads.get(start - 1, ["0"]))))
     if is_open and (_numbers_columns(sheet, lines, start, cells, kinds) if header is None else header):
@@ -100,6 +104,35 @@ def find_header(sheet: Sheet, sample: list[list[str]], header: bool | None) -> H
         f"{' '.join(above[at])[:30]!r} in row {at + 1}" for at in above if at != best and any(above[at])
     ]
     return Header(start + 1, sum(map(len, lines[:start])) + start, kinds, names, skipped)
+
+
+def is_footer(cells: list[str], first: list[str], kinds: list[Kind]) -> bool:
+    """Whether a last line is no row of the table whose first row is ``first``."""
+    if not cells:
+        return True
+    place = cells.index(label := next(filter(None, cells)))
+    data = [cell for cell, kind in zip_longest(cells, kinds, fillvalue="") if kind in ("number", "date")]
+    if summary := SUMMARY.match(label):
+        if first[place : place + 1] == [label]:
+            return False
+        if summary["statistic"] and all(kind_of(cell) in ("number", "date") for cell in data):
+            raise ValueError(
+                f"the row {' '.join(cells)[:30]!r} could be a summary or a sample: put # before it, or rename it"
+            )
+        return True
+    is_data = any(is_numeric(cell) or kind_of(cell) == "date" for cell in [*data, " ".join(cells)])
+    is_worded = kind_of(label) == "text" and (kinds[0] != "text" or len(cells) == 1)
+    return is_worded and not is_data and not _could_be_row(cells, kinds)
+
+
+def _could_be_row(cells: list[str], kinds: list[Kind]) -> bool:
+    """Whether a line has the numbers of a row and hardly more words, however they are parted."""
+    pieces = re.findall(r"[^\s,;|]+", " ".join(cells))
+    numbers = [each for each in pieces if is_numeric(each) or kind_of(each) == "date" in kinds]
+    wanted = kinds.count("number") + kinds.count("date")
+    # One word and whole numbers make a title, such as "Run 7".
+    spare = len(kinds) - wanted + (not all(map(str.isdigit, numbers)))
+    return len(numbers) >= wanted and len(pieces) - len(numbers) <= spare
 
 
 def _merit(cells: list[str]) -> tuple[bool, ...]:
@@ -146,12 +179,11 @@ def _numbers_columns(sheet: Sheet, lines: list[str], start: int, cells: list[str
     below = [row[first] for row in rows if row[first:] and kind_of(row[first]) == "number"]
     values = parse_numbers(below, "," if "," in "".join(below) else ".")
     bare = np.array([cell.lstrip("-").isdigit() for cell in below], bool)
+    is_far = len(values) > 9 and np.abs(values).min() > 3 * np.ptp(values)
     # pandas writes a whole float as 3.0, where other programs write 3 and would write zero as 0.
-    if not below or (bare.any() and (values % 1).any()):
+    if not below or (sheet.keeps_spelling and bare.any() and (values % 1).any() and not is_far):
         return False
-    if not bare.any() and (
-        (values % 1 == 0).any() or (len(values) > 9 and np.abs(values).min() > 3 * np.ptp(values))
-    ):
+    if not bare.any() and ((values % 1 == 0).any() or is_far):
         return True
     raise ValueError(
         f"row {start + 1}, {lines[start][:40]!r}, could be the header that pandas writes or the first "
@@ -165,10 +197,10 @@ def _loose_names(sheet: Sheet, lines: list[str], start: int, kinds: list[Kind]) 
     if not above:
         return []
     for splitter in (sheet, Sheet("", None, {})):
-        if len(cells := splitter.split(above[-1].strip(" "))) == len(kinds) and not any(
-            map(is_numeric, cells)
-        ):
-            return [cells]
+        rows = [splitter.split(line.strip(" ")) for line in reversed(above)]
+        fitting = [cells for cells in rows if len(cells) == len(kinds) and not any(map(is_numeric, cells))]
+        if rows[0] in fitting:
+            return fitting
     spans = [word.span() for word in re.finditer(r"\S+", lines[start].expandtabs())]
     names: list[list[str]] = [[] for _ in spans]
     for line in above if len(spans) == len(kinds) > 1 and not sheet.delimiter else ():

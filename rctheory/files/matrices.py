@@ -79,6 +79,10 @@ def read_reservoir(
         extras = {
             part: exact_floats(names[part], dense(parts[part])) for part in ("bias", "leak") if part in parts
         }
+        if "leak" in extras and plain_name(names["leak"]) in ("lr", "alpha") and extras["leak"].max() <= 0.01:
+            raise ValueError(
+                f'{names["leak"]} is so small that it could be a setting of the training: call it "leak", or remove it'
+            )
         if "radius" in parts:
             _require_radius(from_weights(A, C).spectral_radius, names["radius"], parts["radius"])
         stored = "".join(np.ravel(parts["activation"]).astype(str)) if "activation" in parts else None
@@ -180,7 +184,7 @@ def _text_blocks(path: Path, alone: str | None, left_out: list[str]) -> list[Blo
         if alone == "C" and sheet.delimiter == "," and _is_one_column(cells):
             sheet = Sheet(sheet.text, None, sheet.comments)
         return read_blocks(sheet, left_out)
-    sheets = read_workbook(path)
+    sheets = {name: sheet for name, sheet in read_workbook(path).items() if sheet.has_numbers()}
     used = {name: sheet for name, sheet in sheets.items() if part_named(name) or len(sheets) == 1}
     if not used:
         raise ValueError(f"name its sheets A and C, or keep just one of {list(sheets)}")

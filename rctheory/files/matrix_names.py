@@ -6,14 +6,15 @@ from collections.abc import Iterable
 _NAMES = {
     "A": "a w wr wres wrec wrecurrent whh weighthh internalweights recurrentweights arr0",
     "C": "c b u win wi winput wih wxh weightih input inputs inputweights inputmask arr1",
-    "bias": "bias biases wbias wb bres bin",
+    "bias": "bias biases wbias wb bres bin brec bh zeta",
     "leak": "lr leak leakrate leakrates leakingrate leakage alpha",
-    "radius": "sr spectralradius",
-    "activation": "activation activationfunction nonlinearity",
+    "radius": "sr spectralradius radius specrad",
+    "activation": "activation activationfunction activationfn act nonlinearity",
 }
 _PARTS = {name: part for part, names in _NAMES.items() for name in names.split()}
 _MAY_MATTER = re.compile(
-    r"bias|leak|offset|shift|theta|thresh|feedback|wfb|wback|^(tau|gain|gamma|scale|factor|arr\d+)$"
+    r"feedback|fb|wback|^(?!.*out).*(bias|leak|offset|shift|theta|thresh|scal(e|ing)|decay|mask|activ)"
+    r"|^(tau|gain|g|gamma|factor|rate|e|wf|b(\d|[ihx]{1,2}|vec)|arr\d+)$"
 )
 
 

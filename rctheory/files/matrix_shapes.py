@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rctheory.files.matrix_names import part_named
+from rctheory.files.cells import SUMMARY
+from rctheory.files.matrix_names import may_matter, part_named, plain_name
 from rctheory.files.matrix_text import Block, counts
 from rctheory.validation import MAX_SIZE, whole_number
 
@@ -130,6 +131,14 @@ def _by_names(matrix: Any, names: list[str], labels: list[str], input_column: in
             raise ValueError(
                 f"the input could be the column {names[place]!r} or the last: "
                 f"set input_column to {place + 1} or {size + 1}"
+            )
+        name = names[size]
+        is_other = (
+            SUMMARY.match(name) or may_matter(name) or plain_name(name) in ("wout", "output", "readout")
+        )
+        if is_other and input_column is None:
+            raise ValueError(
+                f"{name!r} stands where the input would: if it is that, set input_column to {size + 1}"
             )
         place = size if place == size or input_column is None else input_column - 1
         parts = ["C" if each == place else "A" for each in range(size + 1)]

@@ -16,6 +16,8 @@ from rctheory.validation import Array, whole_number
 Lines = dict[int, list[str]]
 MAX_LINES = 200_000
 _ASSIGNMENT = re.compile(r"\s*([^\W\d][\w ()]*?)\s*[=:][\s,;]*(.*)")
+_SETTING = re.compile(r"(?i)\b(leak\w*|lr|bias)\b( rate| of| is)*[ =:]+-?\.?\d")
+_TRANSPOSED = re.compile(r"(?i:transpos)|^\W*(A|W\w*)('|\^T|\.T|ᵀ)\W*$")
 _INDEX_NAMES = ("", "index", "idx", "id", "row", "unnamed0", "node", "unit", "neuron")
 
 
@@ -103,6 +105,7 @@ def read_blocks(sheet: Sheet, left_out: list[str]) -> list[Block]:
         raise ValueError("the file holds no rows of numbers")
     entries = [cell for number in sorted(found)[1:20] for cell in cells[number][:50]]
     is_like_pandas = bool(sheet.delimiter) and len({cell.lstrip("-").isdigit() for cell in entries}) == 1
+    is_like_pandas |= not sheet.keeps_spelling
     return [
         _without_index(replace(each, is_like_pandas=is_like_pandas))
         for each in blocks
@@ -120,6 +123,16 @@ def _cells_and_names(sheet: Sheet) -> tuple[Lines, dict[int, str]]:
         is_prose = number in sheet.comments and part in ("A", "C", "radius")
         if match and part and not is_prose and (part == "activation" or not match[2][:1].isalpha()):
             names[number], line = match.groups()
+        elif setting := _SETTING.search(sheet.comments.get(number, line if line[:1].isalpha() else "")):
+            if not part_named(next(iter(sheet.split(line)), "")):
+                raise ValueError(
+                    f"line {number} mentions a {setting[1]}: put it on a line of its own, "
+                    f'like "{setting[1]} = 0.3", or remove it'
+                )
+        if _TRANSPOSED.search(label := (sheet.comments.get(number) or names.get(number) or line)[:200]):
+            raise ValueError(
+                f"line {number}, {label.strip()[:30]!r}, speaks of a transpose: save A as it acts in A x, without that line"
+            )
         cells[number] = sheet.split(line)
     return cells, names
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from rctheory.files.gaps import Gaps, describe_gaps, equal_to, likely_sentinels, mend
 from rctheory.files.sheet import as_sheet, is_workbook, read_text, read_workbook, reading
 from rctheory.files.table import Column, Table, read_array, read_table
-from rctheory.files.time_columns import Clock, by_month, clock_of, is_steady, time_columns
+from rctheory.files.time_columns import Clock, by_month, clock_of, is_steady, months_run_back, time_columns
 from rctheory.timeline import Places, Timeline
 from rctheory.validation import MAX_SERIES_LENGTH, Array, real_array, whole_number
 
@@ -119,18 +119,14 @@ def read_series(
 def _open(path: Path, wanted: Choice | None, decimal: str | None, header: bool | None) -> Table:
     if is_workbook(path):
         sheets = read_workbook(path)
-        names = [
-            name
-            for k, name in enumerate(sheets, 1)
-            if wanted is None or str(wanted).casefold() == name.casefold()
-        ]
-        names = names or [name for k, name in enumerate(sheets, 1) if str(wanted) == str(k)]
+        names = filled = [name for name in sheets if sheets[name].has_numbers()]
+        if wanted is not None:
+            names = [name for name in sheets if str(wanted).casefold() == name.casefold()]
+            names = names or [name for k, name in enumerate(sheets, 1) if str(wanted) == str(k)]
         if len(names) != 1:
-            raise ValueError(
-                f"set sheet to one of {list(sheets)}" if sheets else "there are no numbers in it"
-            )
+            raise ValueError(f"set sheet to one of {filled}" if filled else "there are no numbers in it")
         table = read_table(sheets[names[0]], decimal, header)
-        table.left_out.extend(f"sheet {name!r}" for name in sheets if name != names[0])
+        table.left_out.extend(f"sheet {name!r}" for name in filled if name != names[0])
         return table
     if wanted is not None:
         raise ValueError("it is not a workbook, so it has no sheets")
@@ -158,6 +154,10 @@ def _choose(
         is_empty = any(each.kind == "missing" for each in columns)
         raise ValueError(
             "every value is missing" if is_empty else f"it has no column of values, only {_listed(columns)}"
+        )
+    if not clock and time is None and (months := next(filter(months_run_back, columns), None)):
+        raise ValueError(
+            f'the months in column {months} run backwards, and have no year: add it, or set time to "none"'
         )
     if not clock and time is None and len(candidates) > 1 and is_steady(first := candidates[0]):
         steps = np.diff(first.numbers)

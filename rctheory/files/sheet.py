@@ -9,19 +9,18 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from rctheory.files.cells import kind_of
 from rctheory.validation import MAX_FILE_BYTES, MAX_SERIES_LENGTH, whole_number
 
 COMMENT = "#"
 """What stands in `Sheet.text` for a line that holds no row."""
-# A spreadsheet's #N/A, #DIV/0! or ##### is a cell.
-_COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//)")
+# A spreadsheet's #N/A or #DIV/0! is a cell, and so is a # or % that fills one.
+_COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?])|%|//)(?![,;]\w)")
+_MARK_AS_CELL = re.compile(r"(?m)^(#|%[^\t\n]*)(?=\t\w)")
 _TRAILING_COMMENT = re.compile(r"(?<=\d)\s+#\s.*")
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 60, 20_000
 
@@ -41,6 +40,8 @@ class Sheet:
     """None stands for runs of spaces and tabs."""
     comments: dict[int, str]
     """By line number. The mark is blanked, so that the words keep their places."""
+    keeps_spelling: bool = True
+    """Whether 3 can be told from 3.0, which it cannot in a workbook."""
 
     def split(self, line: str) -> list[str]:
         """The cells of a line, without spaces, quotes and empty cells at the end."""
@@ -60,6 +61,9 @@ class Sheet:
         lines = [line for line in lines or text.split("\n", reach)[:reach] if line.strip(" \t,;|#")]
         return [line[:reach] for line in lines[:: len(lines) // _SAMPLE_LINES + 1]]
 
+    def has_numbers(self) -> bool:
+        return any("number" in map(kind_of, self.split(line)) for line in self.sample())
+
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
@@ -77,10 +81,12 @@ def reading(path: Path) -> Iterator[None]:
 
 def read_text(path: Path) -> str:
     raw = path.read_bytes()
-    text = raw.decode(json.detect_encoding(raw), errors="rctheory-latin")
+    # Python's csv module on Windows ends lines like this, unless it is told not to.
+    raw = raw.replace(b"\r\r\n", b"\n") if b"\r\r\n" in raw[:100_000] else raw
+    text = io.TextIOWrapper(io.BytesIO(raw), json.detect_encoding(raw), "rctheory-latin").read()
     if "\0" in text:
         raise ValueError("the file is not text: save it as .xlsx, or as CSV")
-    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return text
 
 
 def as_sheet(text: str, delimiter: str | None = None) -> Sheet:
@@ -108,8 +114,8 @@ def as_sheet(text: str, delimiter: str | None = None) -> Sheet:
 
 def _one_row_to_a_line(text: str, delimiter: str) -> str:
     """Join the lines of each quoted cell that has several."""
-    codes = np.frombuffer(f"{text}\n".encode(), np.uint8)
-    if not (np.searchsorted(np.flatnonzero(codes == ord('"')), np.flatnonzero(codes == ord("\n"))) % 2).any():
+    marks = text.encode().translate(None, bytes(set(range(256)) - set(b'"\n')))
+    if marks.count(b'"') == 2 * marks.count(b'""'):
         return text
     lines, start = text.split("\n"), 0
     reader = csv.reader([f"{line}\n" for line in lines], delimiter=delimiter, skipinitialspace=True)
@@ -130,7 +136,7 @@ def is_workbook(path: Path) -> bool:
 
 
 def read_workbook(path: Path) -> dict[str, Sheet]:
-    """The sheets of an .xlsx file that hold numbers, with each formula's last value."""
+    """The sheets of an .xlsx file, with each formula's last value."""
     import openpyxl
 
     with zipfile.ZipFile(path) as archive:
@@ -155,9 +161,7 @@ def read_workbook(path: Path) -> dict[str, Sheet]:
     # The library meets a damaged file with a dozen kinds of exception.
     except Exception as error:
         raise ValueError(f"the workbook is damaged ({error})") from None
-    sheets = {name: as_sheet(text, "\t") for name, text in texts.items()}
     return {
-        name: sheet
-        for name, sheet in sheets.items()
-        if any("number" in map(kind_of, sheet.split(line)) for line in sheet.sample())
+        name: replace(as_sheet(_MARK_AS_CELL.sub(r'"\g<0>"', text), "\t"), keeps_spelling=False)
+        for name, text in texts.items()
     }

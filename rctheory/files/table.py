@@ -13,13 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rctheory.files.cells import Kind, decimal_mark, is_numeric, kind_of, parse_numbers
-from rctheory.files.header import find_header, usual_kind
+from rctheory.files.header import find_header, is_footer, usual_kind
 from rctheory.files.sheet import COMMENT, Sheet
 from rctheory.validation import MAX_SERIES_LENGTH, Array, whole_number
 
 _ONE_COMMA = re.compile(r"([-+−]?(?:\d{1,3}(?:\.\d{3})+|\d+))(,\d+)?([eE][-+]?\d+)?")
 _NO_SECOND_COLUMN = re.compile(r"[^,]*|[-−]0,.*|.*,0\d.*|.*,\d+[eE].*")
-_SUMMARY = re.compile(r"(?i)(grand )?(totals?|sum|summe|mean|average|median|min|max|count|std)\b")
 PLAIN_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d[\d:.]*(Z|[-+]\d\d:?\d\d)?)?")
 _MOST_FOOTER_LINES = 100
 
@@ -119,18 +118,28 @@ def read_table(sheet: Sheet, decimal: str | None, header: bool | None) -> Table:
     head = find_header(sheet, sample, header)
     body = sheet.text[head.offset :].rstrip(" \t\n")
     left_out, lines = list(head.left_out), body.rsplit("\n", _MOST_FOOTER_LINES)
-    while len(lines) > 1 and lines[-1] != '""' and _is_footer(cells := sheet.split(lines[-1]), head.kinds):
+    first = sheet.split(body[:100_000].partition("\n")[0])
+    while (
+        len(lines) > 1 and lines[-1] != '""' and is_footer(cells := sheet.split(lines[-1]), first, head.kinds)
+    ):
         if cells:
             left_out.insert(len(head.left_out), f"{' '.join(cells)[:30]!r} below the data")
         lines.pop()
     body = "\n".join(lines)
     count = whole_number("the number of rows", body.count("\n") + 1, most=2 * MAX_SERIES_LENGTH)
-    if decimal is None:
-        with suppress(ValueError):
-            decimal = decimal_mark(
-                (cell for row in sample[len(sample) // 3 :] for cell in row), sheet.delimiter
-            )
-    parsed = _split_body(sheet, body, str(sample), head.kinds, decimal)
+    left_out += [
+        f"the comment in row {row}"
+        for row, text in sheet.comments.items()
+        if row >= head.line - 1 and "number" in map(kind_of, sheet.split(text))
+    ]
+    try:
+        late = (cell for row in sample[len(sample) // 3 :] for cell in row)
+        decimal = decimal or decimal_mark(late, sheet.delimiter)
+        as_text = decimal is None and sheet.delimiter == ";"
+    except ValueError:
+        # Each column may still settle it for itself.
+        as_text = True
+    parsed = _split_body(sheet, body, str(sample), head.kinds, decimal, as_text)
     names = [*head.names, *[[]] * len(parsed)]
     columns = [Column(k + 1, names[k], cells, decimal, sheet.delimiter) for k, cells in enumerate(parsed)]
     table = Table(columns, head.line + np.arange(count), left_out)
@@ -172,32 +181,30 @@ def _with_commas_settled(sheet: Sheet, decimal: str | None) -> Sheet:
 
 
 def _upright(sheet: Sheet) -> Sheet:
-    """A series that was saved as one long row, as a column."""
+    """A series that was saved as one long row, perhaps below its times, as a column."""
     if len(sheet.sample()) <= 2:
         rows = [cells for line in sheet.text.split("\n") if (cells := sheet.split(line))]
         if 0 < len(rows) <= 2 and len(rows[-1]) > 3 and "date" not in map(kind_of, rows[-1][:50]):
-            numbering = list(map(str, range(len(rows[-1]))))
-            if len(rows) == 1 or rows[0] == numbering or not any(map(is_numeric, rows[0])):
-                return Sheet("\n".join(f'"{cell}"' for cell in rows[-1]), sheet.delimiter, {})
+            is_titled = len(rows[0]) != len(rows[-1])
+            if not (is_titled and any(map(is_numeric, rows[0]))):
+                lines = [[" ".join(rows[0])]] * is_titled + list(
+                    map(list, zip(*rows[is_titled:], strict=True))
+                )
+                text = "\n".join(
+                    (sheet.delimiter or " ").join(f'"{cell}"' for cell in line) for line in lines
+                )
+                return replace(sheet, text=text, comments={})
     return sheet
 
 
-def _is_footer(cells: list[str], kinds: list[Kind]) -> bool:
-    data = [cell for cell, kind in zip(cells, kinds, strict=False) if kind in ("number", "date")]
-    if not cells or _SUMMARY.match(first := next(filter(None, cells))):
-        return True
-    is_data = any(is_numeric(cell) or kind_of(cell) == "date" for cell in [*data, " ".join(cells)])
-    return not is_data and kind_of(first) == "text" and (kinds[0] != "text" or len(cells) == 1)
-
-
 def _split_body(
-    sheet: Sheet, body: str, sample: str, kinds: list[Kind], decimal: str | None
+    sheet: Sheet, body: str, sample: str, kinds: list[Kind], decimal: str | None, as_text: bool
 ) -> list[NDArray[Any]]:
     """The columns, with a row for each line: as numbers or times where all are spelled plainly, else as text."""
     if not any(mark in body for mark in ('"', " ", "\t", sheet.delimiter or " ")):
         # This spares the commonest file the time that pandas takes to load.
         with suppress(ValueError):
-            if "_" not in body and decimal != ",":
+            if "_" not in body and decimal != "," and not as_text:
                 return [np.fromiter(map(float, body.split("\n")), float)]
     import pandas as pd
 
@@ -205,7 +212,7 @@ def _split_body(
     iso = [k for k, cell in enumerate(first) if PLAIN_ISO.fullmatch(cell)]
     # Older pandas rounds some decimals wrongly unless told otherwise, and then takes 1.234 for 1,234.
     is_old = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
-    as_text = (decimal == "," and is_old) or (decimal is None and sheet.delimiter == ";")
+    as_text |= decimal == "," and is_old
     texts = [k for k, kind in enumerate(kinds) if k not in iso and (as_text or kind != "number")]
     # pandas gives up on a column whose offset changes, but only after a whole pass.
     if len(set(re.findall(r":\d\d([-+]\d\d:?\d\d)", sample))) > 1:
@@ -255,7 +262,10 @@ def _without_spacing(table: Table, sheet: Sheet, body: str, width: int) -> Table
     """Drop comments, blank rows and empty columns, and refuse a row whose cells may have slipped."""
     filled = np.array([each.filled for each in table.columns])
     kept = np.ones(len(table.rows), bool)
-    doubtful = ~filled[:width].all(axis=0) | filled[width:].any(axis=0)
+    doubtful = ~filled[:width].all(axis=0)
+    if sheet.delimiter and table.columns[0].cells.dtype != object:
+        doubtful &= ~filled[0]
+    doubtful |= filled[width:].any(axis=0)
     lines, blank = body.split("\n") if doubtful.any() else [], ~kept
     for index in np.flatnonzero(doubtful):
         line = lines[index]

@@ -18,6 +18,7 @@ _COUNTER_NAME = re.compile(
     r"|.*(time|date).*|unnamed: 0|"
 )
 _COMPACT_DATE = re.compile(r"(1[89]|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d\d){0,3}(\.0)?")
+NUMBERED_PERIOD = re.compile(r"(?i)([fc]y|yr?|year|month|week|wk|day|step) ?(\d+)")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 # Each part of a date: its names, its range, and the parts that it may follow.
 _PARTS = {
@@ -36,9 +37,16 @@ _PARTS = {
 def time_columns(columns: list[Column]) -> tuple[Clock, list[Column]]:
     """The columns that give the time, and all those that hold no series."""
     dates = [each for each in columns if _holds_dates(each)]
-    clocks = [each for each in dates if re.match(r"\d+:", each.sample[0]) or each.cells.dtype.kind == "m"]
-    days = sorted((each for each in dates if each not in clocks), key=lambda each: len(set(each.sample)) == 1)
+    clocks = [
+        each
+        for each in dates
+        if re.match(r"(?!\d{4}:\d\d?$)\d+:", each.sample[0]) or each.cells.dtype.kind == "m"
+    ]
     numeric = [each for each in columns if each.kind == "number"]
+    days = [each for each in dates if each not in clocks]
+    days.sort(key=lambda each: (len(set(each.sample)) == 1, not TIME_NAME.fullmatch(each.name)))
+    if clocks and not days:
+        days = [each for each in numeric if each.name.lower() in ("date", "datum") or _is_compact(each)]
     is_dated = days and len(set(days[0].sample)) > 1
     clock = _date_parts(columns, clock_of(days) if is_dated else {}) or clock_of(days)
     has_hours = "hour" in clock or (days and re.search(r":(?!00)|[T ](?!00)\d\d:", "".join(days[0].sample)))
@@ -58,7 +66,14 @@ def time_columns(columns: list[Column]) -> tuple[Clock, list[Column]]:
         counters = [each for each in counters if each is not numeric[-1]]
     if counters and list(clock) == ["date"] and len(set(clock["date"].sample)) == 1:
         clock = {}
-    return clock or clock_of(counters), [*dates, *clock.values(), *counters]
+    labels = [
+        each for each in clock.values() if each.kind == "text" and NUMBERED_PERIOD.match(each.sample[0])
+    ]
+    return clock_of(counters) if not clock or (labels and named) else clock, [
+        *dates,
+        *clock.values(),
+        *counters,
+    ]
 
 
 def clock_of(columns: list[Column], part: str = "date") -> Clock:
@@ -79,6 +94,11 @@ def part_numbers(column: Column) -> Array:
         return column.numbers
     spelled = {name: k % 12 + 1 for k, name in enumerate([*_MONTHS, "q1", "q2", "q3", "q4"])}
     return np.array([spelled.get(cell.strip().lower()[:3], np.nan) for cell in column.cells], float)
+
+
+def months_run_back(column: Column) -> bool:
+    is_months = column.kind == "text" and _fits(column, "month")
+    return bool(is_months and 2 * (np.diff(part_numbers(column)) % 12 > 6).sum() > len(column.cells))
 
 
 def by_month(table: Table, is_asked: bool) -> Table | None:
@@ -109,12 +129,18 @@ def _holds_dates(column: Column) -> bool:
         return column.kind == "date"
     # Dates in a spelling that is not known here must not be passed over as labels.
     pattern = r"\d" if TIME_NAME.fullmatch(column.name) else r"(?<![\da-zA-Z])(1[89]|20)\d\d(?!\d)"
-    return len(set(column.sample)) > 1 and all(re.search(pattern, cell) for cell in column.sample)
+    return len(set(column.sample)) > 1 and all(
+        re.search(pattern, cell) or NUMBERED_PERIOD.fullmatch(cell) for cell in column.sample
+    )
+
+
+def _is_compact(column: Column) -> bool:
+    return all(map(_COMPACT_DATE.fullmatch, column.sample))
 
 
 def _is_time(column: Column, leads: bool) -> bool:
     if not TIME_NAME.fullmatch(column.name) or (column.name == "T" and not leads):
-        return all(map(_COMPACT_DATE.fullmatch, column.sample))
+        return _is_compact(column)
     # T may be a temperature and "time" a duration, but neither keeps going one way.
     steps = np.diff(column.numbers)
     rises, falls = (steps > 0).sum(), (steps < 0).sum()
