@@ -1,5 +1,6 @@
 """Reading series and reservoirs, beside pandas and NumPy, which are told each file's layout."""
 
+import csv
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -22,11 +23,13 @@ def cases() -> Iterator[Case]:
             ("ISO dates", dated[:1000], None, {}),
             ("ISO dates", dated, None, {}),
             ("ISO dates and decimal commas", dated, None, {"sep": ";", "decimal": ","}),
+            ("ISO dates, every cell quoted", dated, None, {"quoting": csv.QUOTE_ALL}),
             ("ISO dates with an offset", dated, "%Y-%m-%dT%H:%M:%S+01:00", {}),
             ("day-first dates", dated, "%d/%m/%Y %H:%M", {}),
         ):
             frame.to_csv(path, index=False, date_format=spelling, **form)
-            peer = partial(pd.read_csv, path, parse_dates=["time"], dayfirst="day" in name, **form)
+            told = {key: value for key, value in form.items() if key != "quoting"}
+            peer = partial(pd.read_csv, path, parse_dates=["time"], dayfirst="day" in name, **told)
             target = 1 / 3 if frame is dated else None
             yield Case(
                 f"read_series, {name}, {len(frame):,} rows",

@@ -14,6 +14,7 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
 from rctheory.atomic import write_together
@@ -66,7 +67,7 @@ def require_own(kind: str, paths: Iterable[str | os.PathLike[str] | None], *, fo
     for path in present:
         if path.suffix.lower() == ".csv" and path not in own:
             with path.open("rb") as file:
-                digest = hashlib.file_digest(file, "sha256").hexdigest()[:16].encode()
+                digest = _digest(iter(partial(file.read, 2**20), b""))
             is_own = digest in tables.values() or (path in early and len(early) > 1)
         else:
             is_own = path in own or (path in early and len(own | early) > 1)
@@ -91,7 +92,7 @@ def write_outputs(
     def pieces(path: Path, content: bytes | Iterable[bytes]) -> Iterator[bytes]:
         for piece in [content] if isinstance(content, bytes) else content:
             if path.suffix.lower() == ".csv":
-                table.update(piece)
+                table.update(piece.replace(b"\r", b""))
             elif path.suffix.lower() in _STAMPED:
                 digest = table.hexdigest()[:16].encode() if has_table else _stamped_table(path, kind)
                 piece = _stamped(piece, kind, digest or _NO_TABLE)
@@ -101,16 +102,19 @@ def write_outputs(
     write_together({path: pieces(path, contents[path]) for path in table_first})
 
 
-def _digest(content: bytes) -> bytes:
-    # Git may change the line ends of a page.
-    return hashlib.sha256(content.replace(b"\r", b"")).hexdigest()[:16].encode()
+def _digest(pieces: Iterable[bytes]) -> bytes:
+    digest = hashlib.sha256()
+    for piece in pieces:
+        # Git may change the line ends of a page or a table.
+        digest.update(piece.replace(b"\r", b""))
+    return digest.hexdigest()[:16].encode()
 
 
 def _stamped(content: bytes, kind: str, table: bytes) -> bytes:
     length = len(kind) + 34
 
     def stamp(before: bytes) -> bytes:
-        return before + b" ".join([kind.encode(), _digest(before), table])
+        return before + b" ".join([kind.encode(), _digest([before]), table])
 
     if content.startswith(b"\x89PNG"):
         body = stamp(content[:-12] + struct.pack(">I", length + 8) + b"tEXtComment\0")
@@ -134,7 +138,7 @@ def _stamped_table(path: Path, kind: str) -> bytes | None:
     stamp = _STAMP.search(content, max(len(content) - 200, 0))
     if stamp and _AFTER_STAMP.fullmatch(content, stamp.end()):
         return (
-            stamp[3] if (stamp[1], stamp[2]) == (kind.encode(), _digest(content[: stamp.start()])) else None
+            stamp[3] if (stamp[1], stamp[2]) == (kind.encode(), _digest([content[: stamp.start()]])) else None
         )
     return None
 

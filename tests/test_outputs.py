@@ -9,6 +9,7 @@ import pytest
 from matplotlib.figure import Figure
 from PIL import Image
 
+from rctheory.cli.outputs import require_writable
 from rctheory.outputs import require_own, write_outputs
 
 KIND = "rctheory-forecast"
@@ -71,6 +72,31 @@ def test_unstamped_outputs_of_the_first_release_count_only_together(outputs, tmp
     for alone in (table, plot):
         with pytest.raises(ValueError, match=alone.name):
             require_own(KIND, [alone])
+
+
+def test_a_table_whose_line_ends_git_changed_is_still_ours(outputs, tmp_path):
+    write_outputs(KIND, outputs)
+    (table := tmp_path / "next.csv").write_bytes(outputs[table].replace(b"\n", b"\r\n"))
+    write_outputs(KIND, outputs)
+    assert table.read_bytes() == outputs[table]
+
+
+def test_a_report_that_lost_its_stamp_to_an_edit_is_not_one_of_the_first_release(tmp_path):
+    title = b"# Does a random reservoir embed the system that drives it?\n"
+    pages = {tmp_path / "report.md": title, tmp_path / "index.html": b"<p>a</p>"}
+    write_outputs("rctheory-results", pages)
+    (tmp_path / "report.md").write_bytes(title + b"My notes")
+    with pytest.raises(ValueError, match=r"report\.md exists"):
+        write_outputs("rctheory-results", pages)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
+def test_outputs_that_cannot_be_written_are_refused_beforehand(tmp_path):
+    (loop := tmp_path / "loop.csv").symlink_to(loop)
+    with pytest.raises(ValueError, match="not a file"):
+        require_writable([loop], [])
+    with pytest.raises(ValueError, match="two outputs"):
+        require_writable([tmp_path / "a" / "forecast.csv", tmp_path / "a"], [])
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs permission bits and symbolic links")

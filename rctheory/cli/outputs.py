@@ -1,5 +1,6 @@
 """Output paths are checked before the work whose result they are to hold."""
 
+import os
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,14 +12,15 @@ def require_writable(outputs: Sequence[Path | None], inputs: Sequence[Path | Non
     ``--force`` lifts none of this.
     """
     paths, sources = list(filter(None, outputs)), [path for path in inputs if path and path.exists()]
-    for index, path in enumerate(paths):
+    targets = [Path(os.path.realpath(path)) for path in paths]
+    for path, target in zip(paths, targets, strict=True):
         if path.exists() and any(map(path.samefile, sources)):
             raise ValueError(f"{path} is an input, and would be overwritten: choose another output")
-        if path.exists() and not path.is_file():
+        if os.path.lexists(target) and not target.is_file():
             raise ValueError(f"{path} is not a file: choose another output")
-        if any(path.resolve() == other.resolve() for other in paths[:index]):
+        if sum(other.is_relative_to(target) for other in targets) > 1:
             raise ValueError(f"{path} is named for two outputs")
-        folder = next(parent for parent in path.resolve().parents if parent.exists())
+        folder = next(parent for parent in target.parents if parent.exists())
         try:
             tempfile.TemporaryFile(dir=folder).close()
         except OSError as error:

@@ -25,13 +25,16 @@ _MISSING = re.compile(
     r"(?i)|-+|\*+|[.?–—]|[-+]?(nan|inf|infinity)|n/?a|n\.a\.|null|none|missing|#n/a|#[\w/]+[!?]"
 )
 _DATE = re.compile(
-    r"(?i)([a-z]{3,9},? )?(\d+ ?[-/:年] ?\d|\d+\. ?\d+\. ?\d|\d\d?\w{0,2}\.?[-/ ][^\W\d]{3,9}\.?,?[-/ ]\d\d"
-    rf"|\d*[-/ ]?{MONTH.pattern}[-/ ,']*\d|\d+[-/ ]{MONTH.pattern}$|\d{{4}}[- ]?[QMW]\d|Q[1-4][-/ ]?\d\d|[1-4]Q\d\d|\d{{8}}T\d)"
+    r"(?i)((mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    r"(\d+ ?[-/:年] ?\d|\d+\. ?\d+\. ?\d|\d\d?\w{0,2}\.?[-/ ][^\W\d]{3,9}\.?,?[-/ ]\d\d"
+    rf"|\d*[-/ ]?{MONTH.pattern}[-/ ,']*\d|\d+[-/ ]{MONTH.pattern}$|\d{{4}}[- ]?[QMW]\d"
+    r"|Q[1-4][-/ ]?\d\d|[1-4]Q\d\d|\d{8}T\d)"
 )
 _MORE_THAN_A_DATE = re.compile(r"[;|\t]|,\S(?<!:\d\d,\d)|\d[-/.:]\d+ +(?![-+]\d{4}$)-?[\d.]+$")
 _DAMAGED = re.compile(
-    r"(\w+\.?:?\s+|\W{1,2}|[OoIl]|ï»¿)?\d*[.,/]\d\S*( \w{1,3})?|-?\d+[.,]\d+ .*|\W*\d+[^\w\s]*|[-+]?\d+\w"
-    r"|(about|approx|ca)\.? -?\d+|ERR|ERROR|OVF|Err:\d+"
+    r"(\w+\.?:?\s+|\W{1,2}|[OoIl]|ï»¿)?\d*[.,/]\d\S*( \w{1,3})?|-?\d+[.,]\d+ .*"
+    r"|\W*\d+[^\w\s]*|[-+]?\d+\w|(about|approx|ca)\.? -?\d+|ERR|ERROR|OVF|Err:\d+"
+    r"|-?\d[\d.,]*[;|\t ]+-?\d[-+\d.,;|\t ]*"
 )
 # What R prints above and beside a matrix.
 _R_LABEL = re.compile(r"\[(\d+,|,\d+)\]")

@@ -33,7 +33,7 @@ def as_times(clock: Clock, order: str | None, notes: list[str]) -> Any:
     if "year" in clock:
         times = _from_parts(clock)
         return times + _durations(_joined(clock, "clock", "half")) if "clock" in clock else times
-    if first.kind == "number":
+    if first.kind in ("number", "missing"):
         times = _from_numbers(first)
         if "clock" not in clock:
             return times
@@ -95,7 +95,8 @@ def _with_parts(times: Any, clock: Clock) -> Any:
 
 def _from_numbers(column: Column) -> Any:
     """Numbers like 20240131 or 202401 are dates, if all of them are, and so are a spreadsheet's in a date column."""
-    numbers = column.cells if column.cells.dtype.kind in "iu" else column.numbers
+    numbers = np.where(np.isfinite(column.numbers), column.numbers, np.nan)
+    numbers = column.cells if column.cells.dtype.kind in "iu" else numbers
     if re.match(r"(?i)date|datum", column.name) and 10_000 < numbers.min() <= numbers.max() < 80_000:
         return pd.to_datetime(numbers, unit="D", origin="1899-12-30").round("ms")
     first = f"{numbers[0]:.0f}"
@@ -107,7 +108,7 @@ def _from_numbers(column: Column) -> Any:
         with suppress(ValueError):
             if len(f"{numbers.min():.0f}") == len(f"{numbers.max():.0f}"):
                 return pd.to_datetime(numbers.astype("int64").astype(str), format=_COMPACT[len(first)])
-    return pd.Index(np.where(np.isfinite(numbers), numbers, np.nan) if numbers.dtype.kind == "f" else numbers)
+    return pd.Index(numbers)
 
 
 def _durations(cells: list[str]) -> Any:

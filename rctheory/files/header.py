@@ -51,13 +51,12 @@ def find_header(sheet: Sheet, sample: list[list[str]], header: bool | None) -> H
         found = [kind_of(cells[index]) for index in data if index < len(cells)]
         if found[:1] == ["missing"] and "text" not in found:
             return bool("".join(cells).strip("-=: ")) and (len(cells) == width or set(found) != {"missing"})
-        is_title = len(cells) > width and cells[0].isdigit() and (width == 1 or "text" in found)
+        is_title = len(cells) > width and (width == 1 or (cells[0].isdigit() and "text" in found))
         return found[:1] == [kinds[data[0]]] and not (is_title and "text" in map(kind_of, cells))
 
     def holds_numbers(cells: list[str]) -> bool:
-        return any(
-            map(is_numeric, [" ".join(cells)] if width == 1 else (cells[k] for k in data if k < len(cells)))
-        )
+        held = [cells[k] for k in data if k < len(cells)]
+        return any(map(is_numeric, [line := " ".join(cells), *line.split()[:1]] if width == 1 else held))
 
     above: dict[int, list[str]] = {}
     for start, line in enumerate(lines):
@@ -82,6 +81,8 @@ def find_header(sheet: Sheet, sample: list[list[str]], header: bool | None) -> H
     doubtful = [at for at in doubtful if sheet.delimiter or width in (1, len(above[at]))]
     doubtful = doubtful or [at for at in above if at > best and _could_be_row(above[at], kinds)]
     doubtful = [at for at in doubtful if width == 1 or not all(map(_FIELD_WIDTH.fullmatch, above[at]))]
+    if [bool(line.strip()) for line in lines[max(start - 1, 0) : start + 2]] == [False, True, True]:
+        doubtful = [at for at in doubtful if not _is_prose(above[at], kinds)]
     # What does not stand right above the data may be a title, so a header can still follow.
     is_open = not doubtful and (best < 0 or any(map(is_numeric, heads.get(start - 1, ["0"]))))
     if is_open and (_numbers_columns(sheet, lines, start, cells, kinds) if header is None else header):
@@ -106,8 +107,30 @@ def find_header(sheet: Sheet, sample: list[list[str]], header: bool | None) -> H
     return Header(start + 1, sum(map(len, lines[:start])) + start, kinds, names, skipped)
 
 
-def is_footer(cells: list[str], first: list[str], kinds: list[Kind]) -> bool:
-    """Whether a last line is no row of the table whose first row is ``first``."""
+def footer_length(sheet: Sheet, lines: list[str], first: list[str], kinds: list[Kind]) -> int:
+    """How many of the last lines are no rows of the table that starts with the row ``first``."""
+    rows = list(map(sheet.split, lines))
+    end = len(rows)
+    while end and _is_prose(rows[end - 1], kinds):
+        end -= 1
+    # Prose that a blank row sets apart may hold any numbers.
+    if end < 4 or rows[end - 1] or not (rows[end - 2] and rows[end - 3]):
+        end = len(rows)
+    while end and lines[end - 1] != '""' and _is_footer(rows[end - 1], first, kinds):
+        end -= 1
+    return len(rows) - end
+
+
+def _is_prose(cells: list[str], kinds: list[Kind]) -> bool:
+    """Whether a line starts with a word, where a row would start with a number or a date."""
+    word = "".join(cells[:1])
+    is_word = word[:1].isalpha() and kind_of(word) == "text" and not is_numeric(word)
+    return (
+        is_word and kinds[0] in ("number", "date") and not (len(kinds) == 1 and is_numeric(" ".join(cells)))
+    )
+
+
+def _is_footer(cells: list[str], first: list[str], kinds: list[Kind]) -> bool:
     if not cells:
         return True
     place = cells.index(label := next(filter(None, cells)))
@@ -171,7 +194,13 @@ def _fitted(cells: list[str], line: str, first: list[str], kinds: list[Kind], sh
 def _numbers_columns(sheet: Sheet, lines: list[str], start: int, cells: list[str], kinds: list[Kind]) -> bool:
     """Whether the first row is the header 0, 1, 2… that pandas gives to columns without names."""
     first = cells.index("0") if "0" in cells else 0
+    question = ValueError(
+        f"row {start + 1}, {lines[start][:40]!r}, could be a header, such as pandas writes, or the first "
+        "sample: set header to yes or no"
+    )
     if any(cells[:first]) or cells[first:] != list(map(str, range(max(len(cells) - first, 1)))):
+        if "".join(cells).isdigit() and _stands_apart(cells, list(map(sheet.split, lines[start + 1 :]))):
+            raise question
         return False
     if first and kinds[first - 1] != "missing":
         return True
@@ -185,10 +214,20 @@ def _numbers_columns(sheet: Sheet, lines: list[str], start: int, cells: list[str
         return False
     if not bare.any() and ((values % 1 == 0).any() or is_far):
         return True
-    raise ValueError(
-        f"row {start + 1}, {lines[start][:40]!r}, could be the header that pandas writes or the first "
-        "sample: set header to yes or no"
-    )
+    raise question
+
+
+def _stands_apart(cells: list[str], rows: list[list[str]]) -> bool:
+    """Whether whole numbers, such as 1, 2, 3 or a year, are unlike the decimals in the rows below them."""
+    places = [place for place, cell in enumerate(cells) if cell]
+    head = parse_numbers([cells[place] for place in places], ".")
+    below = [row[place].replace(",", ".") for row in rows if len(row) == len(cells) for place in places]
+    values = parse_numbers(below, ".").reshape(-1, len(places))
+    values = values[np.isfinite(values).all(axis=1)]
+    if len(values) < 10 or ((values % 1 == 0).mean(axis=0) > 0.5).any():
+        return False
+    is_far = np.abs(head - np.median(values, axis=0)) > 3 * np.ptp(values, axis=0)
+    return bool(is_far.all() or (len(head) > 1 and (np.diff(head) == 1).all()))
 
 
 def _loose_names(sheet: Sheet, lines: list[str], start: int, kinds: list[Kind]) -> list[list[str]]:

@@ -123,18 +123,21 @@ def _cells_and_names(sheet: Sheet) -> tuple[Lines, dict[int, str]]:
         is_prose = number in sheet.comments and part in ("A", "C", "radius")
         if match and part and not is_prose and (part == "activation" or not match[2][:1].isalpha()):
             names[number], line = match.groups()
-        elif setting := _SETTING.search(sheet.comments.get(number, line if line[:1].isalpha() else "")):
-            if not part_named(next(iter(sheet.split(line)), "")):
-                raise ValueError(
-                    f"line {number} mentions a {setting[1]}: put it on a line of its own, "
-                    f'like "{setting[1]} = 0.3", or remove it'
-                )
-        if _TRANSPOSED.search(label := (sheet.comments.get(number) or names.get(number) or line)[:200]):
-            raise ValueError(
-                f"line {number}, {label.strip()[:30]!r}, speaks of a transpose: save A as it acts in A x, without that line"
-            )
         cells[number] = sheet.split(line)
+        if number not in names and not part_named("".join(cells[number][:1])):
+            _require_no_setting(number, sheet.comments.get(number, line)[:200])
+        if _TRANSPOSED.search(names.get(number) or sheet.comments.get(number, line)[:200]):
+            raise ValueError(
+                f"line {number} speaks of a transpose: save A as it acts in A x, without that line"
+            )
     return cells, names
+
+
+def _require_no_setting(number: int, words: str) -> None:
+    if setting := _SETTING.search(words):
+        raise ValueError(
+            f'line {number} mentions {setting[1]}: give it a line of its own, like "{setting[1]} = 0.3", or remove it'
+        )
 
 
 def _add_row(blocks: list[Block], row: Row) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rctheory.files.cells import Kind, decimal_mark, is_numeric, kind_of, parse_numbers
-from rctheory.files.header import find_header, is_footer, usual_kind
+from rctheory.files.header import find_header, footer_length, usual_kind
 from rctheory.files.sheet import COMMENT, Sheet
 from rctheory.validation import MAX_SERIES_LENGTH, Array, whole_number
 
@@ -117,15 +117,10 @@ def read_table(sheet: Sheet, decimal: str | None, header: bool | None) -> Table:
     sample = list(map(sheet.split, sheet.sample()))
     head = find_header(sheet, sample, header)
     body = sheet.text[head.offset :].rstrip(" \t\n")
-    left_out, lines = list(head.left_out), body.rsplit("\n", _MOST_FOOTER_LINES)
-    first = sheet.split(body[:100_000].partition("\n")[0])
-    while (
-        len(lines) > 1 and lines[-1] != '""' and is_footer(cells := sheet.split(lines[-1]), first, head.kinds)
-    ):
-        if cells:
-            left_out.insert(len(head.left_out), f"{' '.join(cells)[:30]!r} below the data")
-        lines.pop()
-    body = "\n".join(lines)
+    lines, first = body.rsplit("\n", _MOST_FOOTER_LINES), sheet.split(body[:100_000].partition("\n")[0])
+    end = len(lines) - footer_length(sheet, lines[1:], first, head.kinds)
+    footer = [f"{' '.join(cells)[:30]!r} below the data" for cells in map(sheet.split, lines[end:]) if cells]
+    body, left_out = "\n".join(lines[:end]), [*head.left_out, *footer]
     count = whole_number("the number of rows", body.count("\n") + 1, most=2 * MAX_SERIES_LENGTH)
     left_out += [
         f"the comment in row {row}"

@@ -20,6 +20,7 @@ _COUNTER_NAME = re.compile(
 _COMPACT_DATE = re.compile(r"(1[89]|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d\d){0,3}(\.0)?")
 NUMBERED_PERIOD = re.compile(r"(?i)([fc]y|yr?|year|month|week|wk|day|step) ?(\d+)")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_SPELLED = {name: k % 12 + 1 for k, name in enumerate([*_MONTHS, "q1", "q2", "q3", "q4"])}
 # Each part of a date: its names, its range, and the parts that it may follow.
 _PARTS = {
     "year": (r"y|yr|year|yy|yyyy|jahr", 1000, 2999, [""]),
@@ -92,8 +93,7 @@ def part_numbers(column: Column) -> Array:
     """The numbers of a part of a date, which may be spelled Mar or Q1."""
     if column.kind != "text":
         return column.numbers
-    spelled = {name: k % 12 + 1 for k, name in enumerate([*_MONTHS, "q1", "q2", "q3", "q4"])}
-    return np.array([spelled.get(cell.strip().lower()[:3], np.nan) for cell in column.cells], float)
+    return np.array([_SPELLED.get(cell.strip().lower()[:3], np.nan) for cell in column.cells], float)
 
 
 def months_run_back(column: Column) -> bool:
@@ -105,14 +105,18 @@ def by_month(table: Table, is_asked: bool) -> Table | None:
     """A table with a row for each year and a column for each month, as one with a row for each month."""
     year, *others = table.columns
     months = [each for each in others if MONTH.fullmatch(each.name)] or others[:12]
-    names = [
-        each.name.lower().lstrip("m0") if each.name[-1:].isdigit() else each.name[:3].lower()
-        for each in months
+    numbers = [
+        int(digits[1])
+        if (digits := re.fullmatch(r"[Mm]?(\d\d?)", name))
+        else _SPELLED.get(name[:3].lower(), 0)
+        for name in (each.name for each in months)
     ]
-    if names not in (_MONTHS, list(map(str, range(1, 13)))) and not (is_asked and len(months) == 12):
+    is_named = sorted(numbers) == list(range(1, 13))
+    if not (is_named or (is_asked and len(months) == 12)) or not _fits(year, "year"):
         return None
-    if not _fits(year, "year"):
-        return None
+    if is_named and numbers[0] != 1 and (np.diff(numbers) % 12 == 1).all():
+        raise ValueError(f"its years start in {months[0].name}, so save it with a row for each month")
+    months = [months[k] for k in np.argsort(numbers)] if is_named else months
     values = np.column_stack([table.values(each) for each in months])
     # Rows may be newest first, while the months in each run forwards.
     order = np.argsort(table.values(year), kind="stable")
@@ -173,9 +177,9 @@ def _fits(column: Column, part: str) -> bool:
     if column.kind == "text":
         spelling = {"month": MONTH.pattern, "quarter": "[Qq][1-4]"}.get(part)
         return spelling is not None and all(re.fullmatch(spelling, cell) for cell in column.sample)
-    values = column.numbers[np.isfinite(column.numbers)] if column.kind == "number" else np.zeros(0)
+    values = column.numbers[~np.isnan(column.numbers)] if column.kind == "number" else np.zeros(0)
     _, least, most, _ = _PARTS[part]
-    is_whole = part == "second" or not (values % 1).any()
+    is_whole = part == "second" or (values == np.rint(values)).all()
     return len(values) > 0 and is_whole and least <= values.min() and values.max() < most + 1
 
 

@@ -100,6 +100,9 @@ GOOD = {
     "pandas with names": pd.DataFrame(BESIDE, list("xyz"), list("ABCD")).to_csv(),
     "pandas twice": pd.DataFrame(A).to_csv() + "\n" + pd.DataFrame(C).to_csv(),
     "pandas printed": FRAME.to_string(),
+    "R printed": "[,1] [,2] [,3] [,4]\n"
+    + "".join(f"[{k},] {text(row, ' ')}" for k, row in enumerate(BESIDE, 1)),
+    "npz with a readout": saved(np.savez, W=A, Win=C, W_out=C, bias_out=1.0),
     "R": pd.DataFrame(BESIDE, [1, 2, 3], ["V1", "V2", "V3", "V4"]).to_csv(quoting=2),
     "fortran": "".join(text(row[:2], "", fortran) + text(row[2:], "", fortran) for row in A)
     + text(C[:, None], "", fortran),
@@ -218,6 +221,7 @@ BAD = {
     "line 1, column 1: 'nan'": ["nan,2,3\nnan,5,6\n"],
     "line 3, column 1: 'NaN'": ["1,2\n3,4\nNaN,NaN\n"],
     "line 1, column 2: '1e999'": ["1,1e999,3\n4,5,6\n"],
+    "line 1, column 1: '0;0;0'": ["0;0;0\n1,0,0\n2,0,0\n"],
     "stands apart": [f"{text(C)}\n{text(A)}"],
     r"A\[0, 0\] is NaN": [saved(np.savez, A=A * np.nan, C=C)],
     "complex": [saved(np.savez, A=A * 1j, C=C)],
@@ -229,6 +233,16 @@ BAD = {
     "B beside C": [saved(np.savez, a=A, b=C, c=C)],
     "both Win and C": [saved(np.savez, W=A, Win=C, C=C)],
     "may be part of the reservoir": [saved(np.savez, W=A, Win=C, Wfb=C), saved(np.savez, A, C, C)],
+    "has no place in it": [saved(np.savez, A=A, B=C, **{name: 2}) for name in ("input_scaling", "b_ih", "E")],
+    "setting of the training": [saved(np.savez, W=A, Win=C, alpha=1e-6)],
+    "line 1 mentions leak": [
+        f"{title}\n{text(BESIDE)}" for title in ("# N=3, leak=0.3", "ESN with leak rate 0.3")
+    ],
+    "transpose": [f"{label}\n{text(A.T)}C =\n{text(C)}" for label in ("A' =", "A^T", "W (transposed):")],
+    "stands where the input would": [
+        f"x1,x2,x3,Wout\n{text(BESIDE)}",
+        pd.DataFrame(BELOW, ["x1", "x2", "x3", "Total"]).to_csv(),
+    ],
     "activation must be": [saved(np.savez, W=A, Win=C, activation="relu")],
     "line 2, column 1: '1/2'": ["0.5 0.1 0\n1/2 1/4 0\n0.3 0.3 0.1\n"],
     "line 1, column 2: '0.1-'": ["0.5,0.1-,1\n0.2,0.3,0.1-\n0.4,0.7\n"],

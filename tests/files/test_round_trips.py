@@ -67,6 +67,8 @@ def blemished(draw, text, mark, rows):
         "margin": [mark + line for line in lines],
         "trailing delimiter": [line + mark for line in lines],
         "Windows": ["\ufeff" + "\r\n".join(lines)],
+        "other delimiter": [*lines[:at], (";" if mark != ";" else "\t").join(cells), *lines[at + 1 :]],
+        "remark": [*lines[:at], lines[at] + " (estimated)", *lines[at + 1 :]],
         "mistyped": [*lines[:at], mark.join(mistyped), *lines[at + 1 :]],
     }
     name = draw(st.sampled_from(list(changes)))

@@ -51,6 +51,17 @@ def zoned(start, zone, step="D"):
         ("week,x", zoned("2020-10-05", None, "7D").strftime("%G-W%V"), "2021-11-29"),
         ("year,quarter,x", [f"{1990 + k // 4},{k % 4 + 1}" for k in range(60)], "2005-01"),
         ("Year,Qtr,x", [f"{1990 + k // 4},Q{k % 4 + 1}" for k in range(60)], "2005-01"),
+        ("q,x", [f"{k % 4 + 1}Q{1990 + k // 4}" for k in range(60)], "2005-01"),
+        ("q,x", [f"{1990 + k // 4}:{k % 4 + 1}" for k in range(60)], "2005-01"),
+        ("period,x", [f"FY{1950 + k}" for k in range(60)], "2010"),
+        ("season,x", [f"{1950 + k}/{(51 + k) % 100:02}" for k in range(60)], "2010"),
+        ("when,x", pd.period_range("2020-01-06", periods=60, freq="W"), "2021-03-01"),
+        ("when,x", DAYS.strftime("%d%b%y"), "2020-02-18"),
+        ("when,x", zoned("2020-01-01", None, "MS").strftime("%b %y"), "2025-01"),
+        ("Date,Time,x", zoned("2023-01-30", None, "h").strftime("%Y%m%d,%H:%M"), "2023-02-01T12:00:00"),
+        ("time,x", [f"2023-01-0{k // 24 + 1} {k % 24 + 1:02}:00" for k in range(60)], "2023-01-03T13:00:00"),
+        ("time,x", [f'"12:00:{k:02},500"' for k in range(60)], "12:01:00.500000"),
+        ("updated,date,x", [f"{a:%F},{b:%F}" for a, b in zip(DAYS[::-1], DAYS, strict=True)], "2020-02-18"),
         ("time,x", [f"{1714521600 + k / 4000:.5f}" for k in range(60)], "1714521600.015"),
         ("time,x", [f"12:00:{(k + 2) // 5:02}" for k in range(60)], "12:00:12.400000"),
         ("time,x", [f"2024-05-01 12:{k // 4:02}" for k in range(60)], "2024-05-01T12:15:00"),
@@ -120,6 +131,25 @@ def test_workbooks(tmp_path):
         assert (series.values.tolist(), series.times_after(1)) == (VALUES.tolist(), ["2020-02-18"])
     with pytest.raises(ValueError, match=r"set sheet to one of \['tidy', 'placed'\]"):
         read_series(path)
+
+
+def test_months_in_the_alphabetical_order_of_a_pivot_table(tmp_path):
+    table = pd.DataFrame(VALUES.reshape(5, 12), range(2000, 2005), calendar.month_abbr[1:])
+    table.sort_index(axis=1).to_csv(path := tmp_path / "months.csv")
+    assert read_series(path, column="months").values.tolist() == VALUES.tolist()
+    table[np.roll(table.columns, 3)].to_csv(path)
+    with pytest.raises(ValueError, match="years start in Oct"):
+        read_series(path, column="months")
+
+
+def test_sheets_are_counted_as_they_stand_and_a_first_zero_is_a_question(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as writer:
+        pd.Series(["About this file"], name="notes").to_excel(writer, sheet_name="notes", index=False)
+        pd.DataFrame({"#": range(60), "x": VALUES}).to_excel(writer, sheet_name="counted", index=False)
+        pd.Series(-VALUES).to_excel(writer, sheet_name="nameless", index=False)
+    assert read_series(path, sheet=2, column="x").values.tolist() == VALUES.tolist()
+    with pytest.raises(ValueError, match="set header"):
+        read_series(path, sheet=3)
 
 
 @pytest.mark.parametrize("kind", ["M8[D]", "M8[ns]", "U10", "S10"])
