@@ -157,7 +157,8 @@ class _Residual:
             drive = (self._weights * arb_mat(len(state) + len(values), 1, state + values)).mid().entries()
             if reservoir.activation == "tanh":
                 units = zip(state, drive, reservoir.bias.tolist(), self._leak, strict=True)
-                drive = [x + leak * ((a + b).tanh() - x) for x, a, b, leak in units]
+                # A radius would double with each step, and Arb gives a wide ball few digits or none.
+                drive = [(x + leak * ((a + b).tanh() - x)).mid() for x, a, b, leak in units]
             state = drive
         return np.array(state, dtype=object)
 

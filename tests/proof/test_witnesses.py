@@ -127,3 +127,13 @@ def test_a_symmetry_is_confirmed_beside_a_saturated_unit_and_one_that_nothing_re
     reservoir = rc.TanhReservoir(A, [1, 0, 0, 0], bias=[0, 0, 60, 1])
     f = rc.Synchronization(rc.systems.get("rotation"), rc.TrigObservation([[2]], [1], [0.3]), reservoir)
     assert witness.confirmed(f, defect([[0.1], [0.6]]), UNLIMITED)
+
+
+@pytest.mark.parametrize("leak", [1, 0.5])
+def test_a_long_run_of_a_network_keeps_its_digits(leak):
+    """The run takes over a thousand steps, and neither defect is there."""
+    reservoir = rc.TanhReservoir([[0, 0.93], [-0.93, 0]], [1, 0.5], leak=leak)
+    f = rc.Synchronization(rc.systems.get("rotation"), rc.TrigObservation([[1]], [1], [0]), reservoir)
+    assert np.linalg.norm(f.jacobian([[np.pi / 2]])) > 0.1
+    assert not witness.confirmed(f, defect([[0.25]], np.ones(1)), UNLIMITED)
+    assert not witness.confirmed(f, defect([[0.1], [0.3]]), UNLIMITED)
