@@ -59,6 +59,8 @@ def prove_embedding(
         return prove_invariant_embedding(
             f, time_limit=time_limit, memory_limit=memory_limit, jobs=jobs, progress=progress
         )
+    # What f has cached may be about a reservoir that has been replaced, and the certificate must not change with f.
+    f = Synchronization(f.system, f.observation, f.reservoir, f.tol)
     with Budget(time_limit, memory_limit, jobs, progress, max_cells) as budget:
         try:
             source = budget.prepare(partial(_enclosed, f, budget, tighten), f.reservoir.size)
@@ -106,9 +108,9 @@ class _ConfirmingRefinement(Refinement):
         if not defect.sharp:
             return None
         # No smaller cell can say more here.
-        followed = len(self._source.whitening)
+        followed = f"{len(self._source.whitening)} of {self._f.reservoir.size}"
         reason = (
-            f"the {followed} directions of the state that the proof follows have a {defect.kind} to within rounding, "
+            f"the directions of the state that the proof follows ({followed}) have a {defect.kind} to within rounding, "
             "which higher precision does not confirm for f"
         )
         advice = (

@@ -20,6 +20,8 @@ from rctheory.validation import Array
 PARTS = ("immersion", "injectivity")
 TIGHTNESS = 1 / 16
 """The share of the least stretch seen that the proved bound should reach."""
+_SOLID_TIGHTNESS = 1 / 64
+"""A further share for injectivity past two dimensions, where the pairs are too many to raise them all."""
 _SEEDS = 12
 _ROUNDS_BETWEEN_HUNTS = 12
 
@@ -50,6 +52,8 @@ class Refinement:
         """Without an immersion no bound is possible, so only a short hunt for a double point is made."""
         if not immersed:
             self._target = 0.0
+        elif self._source.basis.dimension > 2:
+            self._target *= _SOLID_TIGHTNESS
         return self._settle(crossing=True, hunts=np.inf if immersed else 3)
 
     def _settle(self, *, crossing: bool, hunts: float) -> Settlement:

@@ -127,3 +127,12 @@ def test_a_proof_for_a_leaky_linear_reservoir_names_the_numbers_that_it_is_about
         "leak folded in"
         in prove_embedding(rc.Synchronization(ROTATION, rc.TrigObservation([[1]], [1], [0]), leaky)).reason
     )
+
+
+def test_a_proof_is_about_the_reservoir_that_f_has_at_the_time():
+    f = network("rotation", 4)
+    proof = prove_embedding(f)
+    assert f.contraction.rate < 0.9
+    f.reservoir = f.reservoir.rescaled(1.5)
+    assert "no contraction" in prove_embedding(f).reason
+    assert from_file(proof) == proof
