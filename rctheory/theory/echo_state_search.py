@@ -27,6 +27,7 @@ _DENSE_SIZE = 250
 _EIGENVALUES, _SHARPNESS = 6, 150
 # How far, in natural logarithms, the scales may move: when a norm is known already, and when none is.
 _NEAR, _FAR = 1.5, 40.0
+_LOPSIDED = 7.0
 
 
 class CircleCriterion:
@@ -67,6 +68,9 @@ class CircleCriterion:
         best = min(seen, key=lambda trial: trial[0])[1]
         if (peak := self._peak(best)) < self.peak:
             self.peak, self.log_scales = peak, best
+        # A long step can pass the goal by far, to a norm too lopsided for float64 to bound errors in.
+        while np.ptp(self.log_scales) > _LOPSIDED and (peak := self._peak(0.9 * self.log_scales)) < goal:
+            self.peak, self.log_scales = peak, 0.9 * self.log_scales
 
     def norms(self) -> Iterator[tuple[float, Array, Array]]:
         """Candidates for the rate, the matrix R of the norm and the multipliers, the smallest rate first."""

@@ -136,3 +136,9 @@ def test_a_proof_is_about_the_reservoir_that_f_has_at_the_time():
     f.reservoir = f.reservoir.rescaled(1.5)
     assert "no contraction" in prove_embedding(f).reason
     assert from_file(proof) == proof
+
+
+def test_a_delay_line_that_amplifies_is_proved_in_a_norm_that_float64_can_use():
+    line = rc.TanhReservoir(1.5 * np.eye(10, k=-1), np.eye(10)[0])
+    f = rc.Synchronization(rc.systems.get("north-south"), rc.TrigObservation([[1]], [1], [0.3]), line)
+    assert_below_samples(f, prove_embedding(f, max_cells=10_000))
