@@ -32,9 +32,9 @@ def rate_and_spreads(proved: Sequence[Proved]) -> tuple[float, Array]:
     if len(proved) == 1:
         return 1.0, np.tile(spreads, (d + 1, 1))
     start, back, last = (each.lemma.ratio for each in proved[1:])
-    rate = Ball(max(float(back.upper), 1.0))
-    rows = [*(rate**-j for j in range(d)), start * last * rate**-d]
-    return float(rate.mid), np.tile(Ball.stack(rows).upper[:, None], len(spreads))
+    rate = max(float(back.upper), 1.0)
+    rows = [*(Ball(rate) ** -j for j in range(d)), start * last * Ball(rate) ** -d]
+    return rate, np.tile(Ball.stack(rows).upper[:, None], len(spreads))
 
 
 def gain_and_resolution(proved: Sequence[Proved], readout: Readout) -> tuple[float, float]:

@@ -18,24 +18,29 @@ from rctheory.proof.budget import Budget
 from rctheory.proof.envelope import digest
 from rctheory.reservoirs import LinearReservoir
 from rctheory.systems.manifolds import Box
+from rctheory.systems.observations import Observation
+from rctheory.systems.system import System
 from rctheory.theory.synchronization import Synchronization
 from rctheory.validation import Array, instance
 
 _LIMITS = {"coordinates": 6, "inputs": MOST_INPUTS // 3, "substeps": 256}
+# Squares of distances must stay well above the allowance for underflow.
+_SHORTEST_SIDE = 1e-50
 
 
 @dataclass
 class Knowledge:
-    """Nothing here depends on the reservoirs that came before."""
+    """Nothing here depends on the reservoirs that came before, or on a synchronization, which can be changed."""
 
-    f: Synchronization
+    system: System
+    observation: Observation
     _survey: Survey | None = None
     _outcomes: dict[tuple[Question, bool], Proved | Callable[[], Stalled]] = field(default_factory=dict)
     _checked: dict[str, Proved] = field(default_factory=dict)
 
     def survey(self, budget: Budget) -> Survey:
         if self._survey is None:
-            self._survey = Survey(self.f.system, self.f.observation, budget)
+            self._survey = Survey(self.system, self.observation, budget)
         return self._survey
 
     def proved(self, question: Question, budget: Budget, *, patient: bool = True) -> Proved:
@@ -57,15 +62,13 @@ class Knowledge:
     def checked(self, scales: Array, claim: Lemma, budget: Budget) -> Proved:
         """``claim``, proved again unless this very claim has been proved in this process."""
         if (key := _fingerprint(scales, claim)) not in self._checked:
-            self._checked[key] = lemma.check(
-                Observed(self.f.system, self.f.observation, scales), claim, budget
-            )
+            self._checked[key] = lemma.check(Observed(self.system, self.observation, scales), claim, budget)
         return self._checked[key]
 
 
 def knowledge_of(f: Synchronization) -> Knowledge:
     """Shared by all synchronizations whose system and observation have the same formulas."""
-    return _shelf(subject(f)).setdefault("knowledge", Knowledge(f))
+    return _shelf(subject(f)).setdefault("knowledge", Knowledge(f.system, f.observation))
 
 
 def forget() -> None:
@@ -94,7 +97,7 @@ def _fingerprint(scales: Array, claim: Lemma) -> str:
 def linear_in_a_box(f: Any) -> LinearReservoir:
     """The reservoir of ``f``, or a refusal that names what does apply."""
     instance("f", f, Synchronization)
-    if not isinstance(f.system.manifold, Box):
+    if not isinstance(box := f.system.manifold, Box):
         raise ValueError(f"{f.system.name} is on a compact manifold and not in a box; use prove_embedding")
     if not isinstance(f.reservoir, LinearReservoir):
         raise ValueError("a proof on an invariant set needs a linear reservoir; use check_synchronization")
@@ -104,4 +107,6 @@ def linear_in_a_box(f: Any) -> LinearReservoir:
             raise ValueError(
                 f"a proof on an invariant set takes at most {most} {name}, not {size}; use check_synchronization"
             )
+    if (box.upper - box.lower).min() < _SHORTEST_SIDE:
+        raise ValueError(f"each side of region must be at least {_SHORTEST_SIDE:g} long; use smaller units")
     return f.reservoir

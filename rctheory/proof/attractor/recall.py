@@ -150,7 +150,8 @@ class Recall:
 
 def converges(reservoir: LinearReservoir, rate: float, budget: Budget) -> bool:
     """Whether ρ·rate seems to be below 1. This only spares the search for a series that has no sum."""
-    return budget.prepare(partial(radius_under, reservoir, 1 / rate), reservoir.size) is not None
+    below = partial(radius_under, reservoir, 1 / rate)
+    return math.isfinite(rate) and budget.prepare(below, reservoir.size) is not None
 
 
 def spectral_norm(W: Array) -> float:

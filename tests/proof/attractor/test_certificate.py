@@ -82,6 +82,7 @@ FORGERIES = {
     "exact radius": ("exact", scaled("A", by=2)),
     "exact start": ("exact", scaled("lemmas", 1, "stretch", by=2)),
     "exact step back": ("exact", scaled("lemmas", 2, "stretch", by=1.1)),
+    "exact infinite step back": ("exact", scaled("lemmas", 2, "stretch", by=1e-318)),
     "exact last input": ("exact", scaled("lemmas", 3, "stretch", by=1.1)),
     "exact missing lemma": ("exact", lambda data: data["lemmas"].pop()),
 }
