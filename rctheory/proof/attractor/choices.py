@@ -20,7 +20,7 @@ from rctheory.validation import Array
 
 # The shares of ‖Δ(last d inputs)‖ that the readout of an embedding may lose, of which the best is taken.
 _LOSSES = (0.05, 0.2, 0.5)
-_INSTEAD = "use prove_resolution, which works at any radius below 1"
+_INSTEAD = "use prove_resolution (--within), which works at any radius below 1"
 
 
 class ResolutionSearch:
@@ -107,10 +107,12 @@ def _certified(
 
 def _forgetful(least: float, delays: int) -> Unproved:
     reason = (
-        f"the reservoir forgets too much: it recalls the last {delays} observations only well enough for a "
-        f"resolution of about {least:.2g}"
+        f"the reservoir forgets too much: it recalls the last {delays} observation{'s' * (delays > 1)} only "
+        f"well enough for a resolution of about {least:.2g}"
     )
-    advice = "raise N, lower the spectral radius, or ask for a coarser resolution"
+    advice = (
+        "raise N, lower the spectral radius, ask for a coarser resolution, or fit the region to the attractor"
+    )
     return Unproved(reason, advice, {"kind": "forgetting", "delays": delays, "resolution": least})
 
 

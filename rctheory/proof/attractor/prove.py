@@ -67,7 +67,7 @@ def prove_invariant_embedding(
     >>> reservoir = rc.LinearReservoir.random(8, spectral_radius=0.04, rng=0)
     >>> f = rc.Synchronization(rc.systems.get("henon"), rc.FormulaObservation(lambda x, y: x), reservoir)
     >>> print(prove_invariant_embedding(f))
-    embedding holds (proved): dist(m, m′) ≤ ...·‖x − x′‖ for all orbits in the invariant set of henon.
+    embedding holds (proved): dist(m, m′) ≤ ...·‖x − x′‖ for all orbits of henon whose whole past is in ...
     """
     linear_in_a_box(f)
     with Budget(time_limit, memory_limit, jobs, progress) as budget:

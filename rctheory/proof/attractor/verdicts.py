@@ -68,7 +68,8 @@ def rounded_up(value: float) -> float:
 def holds(certificate: Certificate, proved: Proved, gain: float, resolution: float) -> Resolution:
     f = certificate.f
     reason = f"dist(m, m′) ≤ {_shown(gain)}·‖x − x′‖" + (f" + {_shown(resolution)}" if resolution else "")
-    reason += f" for all orbits in the invariant set of {'the RK4 map of ' * bool(f.system.time_step)}{f.system.name}"
+    name = "the RK4 map of " * bool(f.system.time_step) + f.system.name
+    reason += f" for all orbits of {name} whose whole past is in {f.system.manifold}"
     if linear_in_a_box(f).unfolded is not None:
         reason += ", with the leak folded into A and C in float64"
     name, margin = ("resolution", None) if resolution else ("embedding", (1 - 1e-15) / gain)
@@ -119,7 +120,7 @@ def _confusion(confused: Confused) -> tuple[str, str, dict[str, Any]]:
             f"the map takes the points {_pair(starts)} to one point, or nearly, so the past is not determined"
         )
         witness |= {"kind": "merging", "points": starts.tolist()}
-        return reason, "use prove_resolution, which needs no inverse", witness
+        return reason, "use prove_resolution (--within), which needs no inverse", witness
     inputs = [observed.observation(path[:, side]) for side in range(2)]
     gap, distances = (
         float(np.linalg.norm(inputs[0] - inputs[1])),
@@ -131,14 +132,14 @@ def _confusion(confused: Confused) -> tuple[str, str, dict[str, Any]]:
         f"the observation confuses points: the orbits through {_pair(path[step])}, which are {distances[step]:.2g} "
         f"apart, give the same {question.length} observations to within {gap:.1g}"
     )
-    advice = "use an observation that tells them apart, or add a second one"
+    advice = "use an observation that tells them apart, add a second one, or give a region without them"
     witness |= {
         "kind": "confusion",
         "points": path[step].tolist(),
         "distance": float(distances[step]),
         "gap": gap,
     }
-    return reason, advice + ", or take a longer step" * bool(observed.system.time_step), witness
+    return reason, advice + "; a longer step may also help" * bool(observed.system.time_step), witness
 
 
 def _pair(points: Array) -> str:

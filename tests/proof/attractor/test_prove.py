@@ -14,6 +14,7 @@ from rctheory.proof.budget import Budget
 LORENZ = rc.systems.get("lorenz", step=0.05)
 LOGISTIC = rc.systems.from_map(lambda x: 3.9 * x * (1 - x), [(0, 1)])
 HOLMES = rc.systems.from_map(lambda x, y: (y, 2.77 * y - 0.2 * x - y**3), [(-2, 2), (-2, 2)])
+DOUBLING = rc.systems.from_map(lambda x: 2 * x, [(-1, 1)])
 omega = rc.FormulaObservation
 
 
@@ -92,6 +93,24 @@ def test_the_system_is_proved_once_and_the_order_of_reservoirs_changes_nothing(m
     assert prove(driven(reservoirs[0], again, rc.systems.get("henon", max_period=2))) == proofs[0]
 
 
+def test_changing_a_synchronization_does_not_change_what_is_known_of_its_system():
+    knowledge.forget()
+    f, even = driven(gaussian(4), omega(lambda x: x * x), DOUBLING), omega(lambda x: x * x)
+    prove(f, time_limit=1e-9)
+    f.observation = omega(lambda x: x).on(DOUBLING.manifold)
+    assert prove(f).outcome == "holds"
+    assert prove(driven(gaussian(4), even, DOUBLING)).witness["kind"] == "confusion"
+
+
+@pytest.mark.parametrize("a", [-0.3, -0.05, 0.05, 0.3])
+def test_the_bounds_of_a_scalar_reservoir_hold_for_its_closed_form(a):
+    # The state is m/(1 − a/2), and every point but 0 is on its way out of the box.
+    f = driven(rc.LinearReservoir([[a]], [1.0]), omega(lambda x: x), DOUBLING)
+    exact, rough = rc.prove_embedding(f, jobs=1), prove(f)
+    assert 1 - a / 2 <= exact.gain
+    assert rough.gain * 2 / (1 - a / 2) + rough.resolution >= 2
+
+
 def test_another_map_or_box_is_not_taken_for_the_same():
     systems = [
         HENON,
@@ -147,10 +166,9 @@ def test_a_confusion_outside_the_box_does_no_harm():
     blind = omega(lambda x, y: x**2)
     whole = rc.systems.from_map(lambda x, y: (y, 2.5 * y - y**3 + 0.01 * x), [(-2, 2), (-2, 2)])
     half = rc.systems.from_map(lambda x, y: (y, 2.5 * y - y**3 + 0.01 * x), [(0.1, 2), (0.1, 2)])
-    assert [prove(driven(gaussian(50), blind, s), 1e-3).outcome for s in (whole, half)] == [
-        "undecided",
-        "holds",
-    ]
+    refused, proof = (prove(driven(gaussian(50), blind, s), 1e-3) for s in (whole, half))
+    assert (refused.outcome, proof.outcome) == ("undecided", "holds")
+    assert proof.reason.endswith("whose whole past is in [0.1, 2] × [0.1, 2]")
 
 
 def test_an_empty_invariant_set_proves_nothing():
@@ -246,6 +264,11 @@ def test_an_interrupt_passes_through_and_leaves_no_trace(monkeypatch, checks):
         (driven(rc.TanhReservoir([[0.5]], [1.0])), 1, "check_synchronization"),
         (driven(gaussian(3), omega(lambda x: np.cos(x)), rc.systems.get("rotation")), 1, "prove_embedding"),
         (driven(gaussian(3), X, rc.systems.get("van-der-pol", substeps=1000)), 1, "256 substeps"),
+        (
+            driven(gaussian(3), omega(lambda x: x), rc.systems.from_map(lambda x: x, [(0, 1e-200)])),
+            1,
+            "units",
+        ),
     ],
 )
 def test_what_cannot_be_proved_about_is_refused(f, within, message):
