@@ -67,7 +67,7 @@ def embed(
     from rctheory.report import embedding_figures
     from rctheory.verdict import plain
 
-    series = load_series(file, FEWEST_SAMPLES, with_gaps=True, **reading)
+    series = load_series(file, FEWEST_SAMPLES, **reading)
     # Values on a straight line between others would pass for perfectly predictable ones.
     measured = np.where(series.interpolated, np.nan, series.values)
     found, diagnosis = false_neighbours(measured, max_size=max_size, lag=lag), diagnose(measured, rng=seed)

@@ -71,9 +71,7 @@ def forecast(
     require_own(FORMAT, targets, force=force)
     require_own(storage.FORMAT, [save_model], force=force)
     saved = Forecaster.load(model_file) if model_file else None
-    series = load_series(
-        file, saved.min_history_ if saved else MIN_LENGTH, several=True, with_gaps=True, **reading
-    )
+    series = load_series(file, saved.min_history_ if saved else MIN_LENGTH, several=True, **reading)
     observed = _observed(series, saved)
     model = saved or Forecaster(effort, rng=seed).fit(observed)
     if save_model:

@@ -58,21 +58,16 @@ def load_series(
     least: int,
     *,
     several: bool = False,
-    with_gaps: bool = False,
     column: tuple[str, ...],
     missing: tuple[str, ...],
     **options: Any,
 ) -> "ObservedSeries":
     """Read at least ``least`` rows, and tell the user what was read and what was done to it.
 
-    ``several`` and ``with_gaps`` say whether the command can work on several columns, and on NaN.
+    ``several`` says whether the command can work on several columns.
     """
     from rctheory.files.series import read_series
 
-    if options["gaps"] == "keep" and not with_gaps:
-        raise ValueError(
-            'this command needs every value: set --gaps to "interpolate", "longest", "last" or "close"'
-        )
     markers = [_marker(text) for text in missing if text.casefold() != "none"] if missing else None
     with advice_as_options():
         series = read_series(

@@ -212,7 +212,7 @@ def _numbers_columns(sheet: Sheet, lines: list[str], start: int, cells: list[str
     # pandas writes a whole float as 3.0, where other programs write 3 and would write zero as 0.
     if not below or (sheet.keeps_spelling and bare.any() and (values % 1).any() and not is_far):
         return False
-    if not bare.any() and ((values % 1 == 0).any() or is_far):
+    if not bare.any() and (values % 1 == 0).any():
         return True
     raise question
 

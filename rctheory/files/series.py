@@ -229,7 +229,7 @@ def _mark_gaps(
             real = '; if such numbers are real values, set missing to "none"' if found else ""
             blank = "" if timeline or found else '; a blank row may be a missing value, and "close" skips it'
             raise ValueError(
-                f'{notes[-1]}. Set gaps to "interpolate", "longest", "last" or "close"{real}{blank}'
+                f'{notes[-1]}. Set gaps to "keep", "interpolate", "longest", "last" or "close"{real}{blank}'
             )
 
 

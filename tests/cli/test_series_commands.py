@@ -55,7 +55,7 @@ def test_names_stay_text(command, model, monkeypatch):
         ("forecast wave.csv --steps 0", "--steps"),
         ("forecast wave.csv --steps 1 --column depth", "2 'level'"),
         ("forecast two.csv --steps 1", "set --column to one of 2 'a'"),
-        ("forecast gap.csv --steps 1", 'row 52. Set --gaps to "interpolate"'),
+        ("forecast gap.csv --steps 1", 'row 52. Set --gaps to "keep", "interpolate"'),
         ("forecast wave.csv --steps 1 --missing x", "--missing must be a number"),
         ("forecast short.csv --steps 1", "at least 20 values"),
         ("forecast wave.csv --steps 1 --model henon.txt", "cannot load henon.txt"),

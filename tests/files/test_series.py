@@ -268,3 +268,11 @@ def test_a_pipe_is_refused_rather_than_read_in_part(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with pytest.raises(ValueError, match="save it to a file"):
         read_series(tmp_path / "pipe")
+
+
+def test_a_first_zero_far_from_the_rest_is_a_question(read):
+    """A sensor may start at 0, and pandas writes the same bytes for a column without a name."""
+    lines = ["0", *map(str, 400.125 + np.arange(60) % 7)]
+    with pytest.raises(ValueError, match="set header to yes or no"):
+        read(lines)
+    assert [len(read(lines, header=header).values) for header in (True, False)] == [60, 61]
