@@ -162,6 +162,19 @@ def test_a_planted_confusion_is_found(observation, places, hinted, monkeypatch):
         assert sorted(x for x, _ in proof.witness["points"]) == pytest.approx(sorted(places), abs=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("forward", "observation"),
+    [
+        (lambda x: x, lambda x: x - 0.8 / (1 + ((x - 0.3137) * 1e7) ** 2)),
+        (lambda x: x + 5 * (1 - x * x), lambda x: x * x + 0.3 * x * (x * x - 1)),
+    ],
+    ids=["a narrow spike", "fixed points on the edge"],
+)
+def test_a_confusion_that_sampling_misses_is_not_proved_away(forward, observation):
+    f = driven(gaussian(9, 0.5), omega(observation), rc.systems.from_map(forward, [(-1, 1)]))
+    assert prove(f, 0.1).outcome == "undecided"
+
+
 def test_a_confusion_outside_the_box_does_no_harm():
     blind = omega(lambda x, y: x**2)
     whole = rc.systems.from_map(lambda x, y: (y, 2.5 * y - y**3 + 0.01 * x), [(-2, 2), (-2, 2)])
