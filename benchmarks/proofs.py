@@ -10,7 +10,7 @@ from benchmarks._planted import CIRCLES, SURFACES, draw
 from benchmarks.harness import duration
 
 SLOW = True
-_DRAWS = dict.fromkeys(CIRCLES, 100) | dict.fromkeys(SURFACES, 10) | {"quarter-turn-3": 3}
+_DRAWS = dict.fromkeys(CIRCLES, 100) | dict.fromkeys(SURFACES, 10) | {"quarter-turn-3": 5}
 _SAMPLES = {1: 2**12, 2: 2**14, 3: 2**16}
 
 

@@ -1,7 +1,9 @@
 """The ``rctheory`` command, and the one place where errors become messages."""
 
 import io
+import os
 import sys
+import threading
 from typing import Any, NoReturn
 
 import click
@@ -24,6 +26,18 @@ def _stop(message: str, status: int) -> NoReturn:
 
 
 class _Commands(click.Group):
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        try:
+            return super().__call__(*args, **options)
+        except SystemExit as stop:
+            # Python would wait for a call of LAPACK that a limit or Ctrl-C has left behind in a thread.
+            left_behind = any(thread.name.startswith("rctheory") for thread in threading.enumerate())
+            if left_behind and isinstance(stop.code, int):
+                sys.stdout.flush()
+                sys.stderr.flush()
+                os._exit(stop.code)
+            raise
+
     def main(self, *args: Any, **options: Any) -> Any:
         # Redirected output takes the locale's encoding, which on Windows has no ρ.
         for stream in (sys.stdout, sys.stderr):

@@ -1,6 +1,8 @@
 """``rctheory prove`` and ``rctheory recheck``."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -122,3 +124,15 @@ def test_a_proof_that_stops_at_a_limit_spends_no_time_on_eigenvalues(monkeypatch
     stopped = run("prove large.npz --system rotation --memory-limit 0.001")
     assert stopped.exit_code == 3
     assert "reservoir: N = 400\n" in stopped.stdout
+
+
+def test_the_command_does_not_wait_for_work_that_its_time_limit_left_behind():
+    np.savez("large.npz", A=np.eye(400, k=-1), C=np.ones(400))
+    script = (
+        "import time, rctheory.cli, rctheory.proof.prove as module;"
+        "module._enclosed = lambda *_: time.sleep(600); rctheory.cli.main()"
+    )
+    arguments = ["prove", "large.npz", "--system", "rotation", "--time-limit", "0.1"]
+    stopped = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, timeout=120)
+    assert stopped.returncode == 3
+    assert b"embedding is undecided" in stopped.stdout
