@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rctheory.files.dates import as_times
-from rctheory.files.table import Table
+from rctheory.files.table import ParsedTable
 from rctheory.files.time_columns import Clock
 from rctheory.timeline import Places, Timeline, on_grid
 from rctheory.validation import Array
@@ -18,7 +18,7 @@ _YEAR = re.compile(r"(?i)year|yr|jahr")
 
 
 def in_order(
-    table: Table, values: Array, clock: Clock, order: str | None, notes: list[str]
+    table: ParsedTable, values: Array, clock: Clock, order: str | None, notes: list[str]
 ) -> tuple[Array, Places, Timeline]:
     """The values on the even grid of their times, and the row that each came from, or 0."""
     first = next(iter(clock.values()))
@@ -59,7 +59,7 @@ def _require_no_restart(places: Places, rows: Places, name: str) -> None:
         raise ValueError(f"the time starts over in row {rows[turns[0] + 1]}, or the rows are out of order")
 
 
-def _spread_ticks(times: Any, table: Table, values: Array, name: str, notes: list[str]) -> Any:
+def _spread_ticks(times: Any, table: ParsedTable, values: Array, name: str, notes: list[str]) -> Any:
     """Where a logger's clock is coarser than its samples, spread the rows of each tick evenly over it."""
     stamps = times.to_numpy()
     is_new, is_number = stamps[1:] != stamps[:-1], stamps.dtype.kind in "iuf"

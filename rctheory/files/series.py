@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from rctheory.files.gaps import Gaps, describe_gaps, equal_to, likely_sentinels, mend
 from rctheory.files.sheet import as_sheet, is_workbook, read_text, read_workbook, reading
-from rctheory.files.table import Column, Table, read_array, read_table
+from rctheory.files.table import Column, ParsedTable, read_array, read_table
 from rctheory.files.time_columns import Clock, by_month, clock_of, is_steady, months_run_back, time_columns
 from rctheory.timeline import Places, Timeline
 from rctheory.validation import MAX_SERIES_LENGTH, Array, real_array, whole_number
@@ -116,7 +116,7 @@ def read_series(
     return ObservedSeries(mended, names, tuple(notes), timeline, places, filled, summary)
 
 
-def _open(path: Path, wanted: Choice | None, decimal: str | None, header: bool | None) -> Table:
+def _open(path: Path, wanted: Choice | None, decimal: str | None, header: bool | None) -> ParsedTable:
     if is_workbook(path):
         sheets = read_workbook(path)
         names = filled = [name for name in sheets if sheets[name].has_numbers()]
@@ -234,7 +234,7 @@ def _mark_gaps(
 
 
 def _summary(
-    table: Table, chosen: list[Column], clock: Clock, timeline: Timeline | None, places: Places
+    table: ParsedTable, chosen: list[Column], clock: Clock, timeline: Timeline | None, places: Places
 ) -> str:
     def named(columns: Any) -> str:
         return f"column{'s' * (len(columns) > 1)} {_some(list(map(str, columns)), 8)}"

@@ -67,14 +67,14 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class ParsedTable:
     columns: list[Column]
     rows: NDArray[Any]
     """The number of each in the file."""
     left_out: list[str] = field(default_factory=list)
 
-    def only(self, kept: NDArray[Any]) -> "Table":
-        return Table([each.only(kept) for each in self.columns], self.rows[kept], self.left_out)
+    def only(self, kept: NDArray[Any]) -> "ParsedTable":
+        return ParsedTable([each.only(kept) for each in self.columns], self.rows[kept], self.left_out)
 
     def values(self, column: Column) -> Array:
         """The numbers of a column, each cell of which must be one or say that it is missing."""
@@ -88,7 +88,7 @@ class Table:
         return column.numbers
 
 
-def read_array(path: Path) -> Table:
+def read_array(path: Path) -> ParsedTable:
     try:
         array = np.load(path, mmap_mode="r", allow_pickle=False)
     except (ValueError, EOFError) as error:
@@ -109,10 +109,10 @@ def read_array(path: Path) -> Table:
                 k + 1, list(fields[k : k + 1]), np.array(cells.astype(str) if kind is object else cells, kind)
             )
         )
-    return Table(columns, np.arange(1, length + 1))
+    return ParsedTable(columns, np.arange(1, length + 1))
 
 
-def read_table(sheet: Sheet, decimal: str | None, header: bool | None) -> Table:
+def read_table(sheet: Sheet, decimal: str | None, header: bool | None) -> ParsedTable:
     sheet = _upright(_with_commas_settled(sheet, decimal))
     sample = list(map(sheet.split, sheet.sample()))
     head = find_header(sheet, sample, header)
@@ -137,7 +137,7 @@ def read_table(sheet: Sheet, decimal: str | None, header: bool | None) -> Table:
     parsed = _split_body(sheet, body, str(sample), head.kinds, decimal, as_text)
     names = [*head.names, *[[]] * len(parsed)]
     columns = [Column(k + 1, names[k], cells, decimal, sheet.delimiter) for k, cells in enumerate(parsed)]
-    table = Table(columns, head.line + np.arange(count), left_out)
+    table = ParsedTable(columns, head.line + np.arange(count), left_out)
     if len(parsed[0]) != count:
         raise ValueError("its rows cannot be told apart: is a quote left open?")
     return _without_spacing(table, sheet, body, len(head.names))
@@ -253,7 +253,7 @@ def _cells(column: Any) -> NDArray[Any]:
     return cells if infer_dtype(cells) == "string" else np.array(list(map(str, cells)), object)
 
 
-def _without_spacing(table: Table, sheet: Sheet, body: str, width: int) -> Table:
+def _without_spacing(table: ParsedTable, sheet: Sheet, body: str, width: int) -> ParsedTable:
     """Drop comments, blank rows and empty columns, and refuse a row whose cells may have slipped."""
     filled = np.array([each.filled for each in table.columns])
     kept = np.ones(len(table.rows), bool)

@@ -7,7 +7,7 @@ import numpy as np
 
 from rctheory.files.cells import MONTH
 from rctheory.files.header import TIME_NAME
-from rctheory.files.table import Column, Table
+from rctheory.files.table import Column, ParsedTable
 from rctheory.validation import Array
 
 Clock = dict[str, Column]
@@ -101,7 +101,7 @@ def months_run_back(column: Column) -> bool:
     return bool(is_months and 2 * (np.diff(part_numbers(column)) % 12 > 6).sum() > len(column.cells))
 
 
-def by_month(table: Table, is_asked: bool) -> Table | None:
+def by_month(table: ParsedTable, is_asked: bool) -> ParsedTable | None:
     """A table with a row for each year and a column for each month, as one with a row for each month."""
     year, *others = table.columns
     months = [each for each in others if MONTH.fullmatch(each.name)] or others[:12]

@@ -22,7 +22,7 @@ _LARGEST_MADE_DENSE = 2000
 _LARGEST_NARROWED = 800
 
 
-class Bounds(NamedTuple):
+class RadiusBounds(NamedTuple):
     """lower ≤ ρ ≤ upper."""
 
     lower: float = 0.0
@@ -32,11 +32,11 @@ class Bounds(NamedTuple):
         """Whether ρ < ``limit``, or None if these bounds do not say."""
         return True if self.upper < limit else False if self.lower >= limit else None
 
-    def within(self, other: tuple[float, float]) -> Bounds:
-        return Bounds(max(self.lower, float(other[0])), min(self.upper, float(other[1])))
+    def within(self, other: tuple[float, float]) -> RadiusBounds:
+        return RadiusBounds(max(self.lower, float(other[0])), min(self.upper, float(other[1])))
 
 
-def radius_bounds(A: Any, limits: Sequence[float], error: Any = None) -> Bounds:
+def radius_bounds(A: Any, limits: Sequence[float], error: Any = None) -> RadiusBounds:
     """Bounds on ρ(A) that are, if possible, tight enough to compare it with each limit.
 
     They hold for every matrix whose entries are within ``error`` of A's. Both may be sparse.
@@ -47,17 +47,17 @@ def radius_bounds(A: Any, limits: Sequence[float], error: Any = None) -> Bounds:
     """
     alone, blocks = spectrum.components(A if error is None else abs(A) + error)
     loops = Ball(A.diagonal()[alone], 0.0 if error is None else error.diagonal()[alone])
-    found = [Bounds(float(loops.mignitude.max(initial=0)), float(loops.magnitude.max(initial=0)))]
+    found = [RadiusBounds(float(loops.mignitude.max(initial=0)), float(loops.magnitude.max(initial=0)))]
     for members in blocks:
         # A limit that one block reaches needs nothing of the others.
         limits = [limit for limit in limits if limit > found[-1].lower]
         parts = (part if part is None else spectrum.submatrix(part, members) for part in (A, error))
         found.append(_block_bounds(limits, *parts))
-    return Bounds(*map(max, zip(*found, strict=True)))
+    return RadiusBounds(*map(max, zip(*found, strict=True)))
 
 
-def _block_bounds(limits: list[float], A: Any, error: Any = None) -> Bounds:
-    size, bounds = A.shape[0], Bounds()
+def _block_bounds(limits: list[float], A: Any, error: Any = None) -> RadiusBounds:
+    size, bounds = A.shape[0], RadiusBounds()
     for found in _methods(A, error, limits):
         bounds = bounds.within(found)
         narrow = size > _LARGEST_NARROWED or bounds.lower >= bounds.upper * (1 - 1e-5)
@@ -71,7 +71,7 @@ def _block_bounds(limits: list[float], A: Any, error: Any = None) -> Bounds:
     return bounds
 
 
-def _open(bounds: Bounds, limits: list[float]) -> list[float]:
+def _open(bounds: RadiusBounds, limits: list[float]) -> list[float]:
     return [limit for limit in limits if bounds.below(limit) is None]
 
 
@@ -102,7 +102,7 @@ def _dense(matrix: Any) -> Any:
 
 
 @np.errstate(all="ignore")
-def _from_eigenvectors(A: Array, error: Array | None) -> tuple[Bounds, float]:
+def _from_eigenvectors(A: Array, error: Array | None) -> tuple[RadiusBounds, float]:
     """Bounds from LAPACK's AV ≈ VD, with its estimate. They are wide or infinite if A is nearly defective.
 
     A is similar to D + V⁻¹(AV − VD), and D is normal. So the eigenvalues lie in discs about D's, and each
@@ -115,15 +115,17 @@ def _from_eigenvectors(A: Array, error: Array | None) -> tuple[Bounds, float]:
     try:
         inverse = np.linalg.inv(V)
     except np.linalg.LinAlgError:
-        return Bounds(), estimate
+        return RadiusBounds(), estimate
     uncertain = (size + 4) * EPS * (norm(A) + 2 * moduli[0]) + FLOOR
     uncertain += 0 if error is None else norm(np.ldexp(error, -exponent))
     residual = norm(A @ V - V * values.real - V[:, partners] * values.imag) + uncertain * norm(V)
     miss = norm(inverse @ V - np.eye(size)) + (size + 2) * EPS * norm(inverse) * norm(V)
     if not miss < 0.5:
-        return Bounds(), estimate
+        return RadiusBounds(), estimate
     # The one percent covers the rounding of the norms, and the last term that of the moduli.
     disc = 1.01 * norm(inverse) * residual / (1 - miss) + 8 * EPS * moduli[0]
     cluster_end = np.append(-np.diff(moduli) > 2 * disc, True).argmax()
     lower, upper = np.ldexp([moduli[cluster_end] - disc, moduli[0] + disc], exponent)
-    return Bounds().within((math.nextafter(lower, -math.inf), math.nextafter(upper, math.inf))), estimate
+    return RadiusBounds().within(
+        (math.nextafter(lower, -math.inf), math.nextafter(upper, math.inf))
+    ), estimate

@@ -18,7 +18,7 @@ from rctheory.reservoirs import shapes
 from rctheory.validation import MAX_SERIES_LENGTH, Array, positive_number, real_array, whole_number
 
 if TYPE_CHECKING:
-    from rctheory.numerics.radius import Bounds
+    from rctheory.numerics.radius import RadiusBounds
 
 
 class ZeroRadiusError(ValueError):
@@ -93,7 +93,7 @@ class Reservoir(ABC):
         """
         return self.radius_bounds([limit]).below(limit)
 
-    def radius_bounds(self, limits: Sequence[float]) -> Bounds:
+    def radius_bounds(self, limits: Sequence[float]) -> RadiusBounds:
         """Proved bounds on the spectral radius of A, which exclude these limits if they can."""
         from rctheory.numerics.radius import radius_bounds
 

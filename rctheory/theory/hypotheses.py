@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from rctheory.numerics.exact_resolvent import period_rank
-from rctheory.numerics.radius import Bounds
+from rctheory.numerics.radius import RadiusBounds
 from rctheory.reservoirs import LinearReservoir, Reservoir
 from rctheory.systems.system import PeriodicOrbit, System
 from rctheory.theory.conditioning import MAX_MULTIPRECISION_SIZE
@@ -124,7 +124,7 @@ def _smoothness(system: System) -> RadiusCondition:
     upper = system.growth.rate
     lower = max([1.0, *(_largest(orbit, -1) ** (1 / orbit.period) for orbit in system.orbits)])
 
-    def reason(radius: Bounds) -> str:
+    def reason(radius: RadiusBounds) -> str:
         low, high = radius.lower * lower * lower, radius.upper * upper * upper
         rate = (
             f"= {upper:.4g}"
@@ -142,7 +142,7 @@ def _multiplier_bound(system: System) -> RadiusCondition:
     period = min(orbit.period for orbit in system.orbits)
     lower, largest, upper = (max(_largest(orbit, side) for orbit in system.orbits) for side in (-1, 0, 1))
 
-    def reason(radius: Bounds) -> str:
+    def reason(radius: RadiusBounds) -> str:
         with np.errstate(over="ignore"):
             low, high = np.multiply([lower, upper], np.power(radius, period))
         return f"λ_max·ρ(A)^n_min {relation(low, high)} with λ_max = {largest:.4g} and n_min = {period}"

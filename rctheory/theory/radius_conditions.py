@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
-from rctheory.numerics.radius import Bounds
+from rctheory.numerics.radius import RadiusBounds
 from rctheory.reservoirs import LinearReservoir
 from rctheory.verdict import Basis, Outcome, Verdict
 
@@ -22,7 +22,7 @@ class RadiusCondition:
     name: str
     safe: float
     unsafe: float
-    reason: Callable[[Bounds], str]
+    reason: Callable[[RadiusBounds], str]
 
 
 STABILITY = RadiusCondition("stability", 1.0, 1.0, lambda radius: f"ρ(A) {relation(*radius, digits=6)}")
@@ -35,7 +35,7 @@ def judge(reservoir: LinearReservoir, conditions: Sequence[RadiusCondition]) -> 
     return [_verdict(condition, bounds, reservoir) for condition in conditions]
 
 
-def _verdict(condition: RadiusCondition, bounds: Bounds, reservoir: LinearReservoir) -> Verdict:
+def _verdict(condition: RadiusCondition, bounds: RadiusBounds, reservoir: LinearReservoir) -> Verdict:
     safe, unsafe, basis, reason = condition.safe, condition.unsafe, Basis.PROVED, condition.reason(bounds)
     truth: bool | None
     if bounds.upper < safe:
@@ -52,7 +52,7 @@ def _verdict(condition: RadiusCondition, bounds: Bounds, reservoir: LinearReserv
             else None
         )
         if truth is not None:
-            reason = f"{condition.reason(Bounds(radius, radius))}, going by float64 eigenvalues"
+            reason = f"{condition.reason(RadiusBounds(radius, radius))}, going by float64 eigenvalues"
     advice = "" if truth else f"use a spectral radius below {readable_limit(safe)}"
     return Verdict(condition.name, Outcome.of(truth), basis, reason, safe - radius, advice=advice)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import rctheory as rc
-from rctheory.numerics.radius import Bounds
+from rctheory.numerics.radius import RadiusBounds
 
 NAMES = [
     "finite-orbits",
@@ -176,7 +176,7 @@ def test_fragile_resolvent_vectors_are_flagged():
     ("radius", "outcome"), [(0.9, "holds"), (1 - 1e-9, "undecided"), (1 + 1e-9, "undecided"), (1.1, "fails")]
 )
 def test_a_radius_that_is_not_proved_is_only_sampled(monkeypatch, radius, outcome):
-    monkeypatch.setattr(rc.LinearReservoir, "radius_bounds", lambda *_: Bounds())
+    monkeypatch.setattr(rc.LinearReservoir, "radius_bounds", lambda *_: RadiusBounds())
     part = rc.check_reservoir(rc.LinearReservoir([[radius]], [1])).part("stability")
     assert (part.outcome, part.basis) == (outcome, "sampled")
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from rctheory.proof.attractor import lemma
 from rctheory.proof.attractor.lemma import Lemma, Proved
-from rctheory.proof.attractor.survey import MOST_INPUTS, Confused, Stalled, Survey
+from rctheory.proof.attractor.survey import MOST_INPUTS, Confused, Stalled, WindowSurvey
 from rctheory.proof.attractor.window import Observed, Question, Window
 from rctheory.proof.budget import Budget
 from rctheory.proof.envelope import digest
@@ -34,13 +34,13 @@ class Knowledge:
 
     system: System
     observation: Observation
-    _survey: Survey | None = None
+    _survey: WindowSurvey | None = None
     _outcomes: dict[tuple[Question, bool], Proved | Callable[[], Stalled]] = field(default_factory=dict)
     _checked: dict[str, Proved] = field(default_factory=dict)
 
-    def survey(self, budget: Budget) -> Survey:
+    def survey(self, budget: Budget) -> WindowSurvey:
         if self._survey is None:
-            self._survey = Survey(self.system, self.observation, budget)
+            self._survey = WindowSurvey(self.system, self.observation, budget)
         return self._survey
 
     def proved(self, question: Question, budget: Budget, *, patient: bool = True) -> Proved:

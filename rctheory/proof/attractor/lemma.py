@@ -58,7 +58,7 @@ class Proved:
     """For each scaled input, at least the length of its range on the invariant set, if the inputs are known."""
 
 
-def prove(sampled: survey.Survey, question: Question, patient: bool, budget: Budget) -> Proved:
+def prove(sampled: survey.WindowSurvey, question: Question, patient: bool, budget: Budget) -> Proved:
     """Aim a little above the sampled ratio. Raises ``Stalled``, ``Empty`` or ``Exhausted``.
 
     Unless it is ``patient``, the proof also stalls when it needs very many cells.

@@ -54,7 +54,7 @@ class Crowded(Stalled):
     """A proof needed so many cells that a longer window is likely to be quicker."""
 
 
-class Survey:
+class WindowSurvey:
     """Its answers depend on nothing but the system and the observation."""
 
     def __init__(self, system: System, observation: Observation, budget: Budget) -> None:

@@ -44,7 +44,7 @@ def test_a_saved_certificate_is_rechecked_without_a_search(kind, tmp_path, monke
     honest(kind).certificate.save(tmp_path / "proof.json")
     knowledge.forget()
     monkeypatch.delattr(lemma, "prove")
-    monkeypatch.delattr(survey.Survey, "worst")
+    monkeypatch.delattr(survey.WindowSurvey, "worst")
     assert rc.recheck(tmp_path / "proof.json", jobs=2) == honest(kind)
     assert rc.recheck(tmp_path / "proof.json", time_limit=1e-9).outcome == "undecided"
 
