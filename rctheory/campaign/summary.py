@@ -48,6 +48,9 @@ def _about_claims(claims: Sequence[Mapping[str, Any]]) -> list[str]:
             f"{subject if len(held) > 1 else held[0]['id'] + ' holds'}: none of {trials:,} trials failed. "
             f"Of these, {proved:,} were decided by proof and {undecided:,} left undecided."
         )
+        largest = max(held, key=lambda claim: claim["trials"])
+        if len(held) > 1 and 2 * largest["trials"] > trials:
+            said[-1] += f" {largest['id']} alone has {largest['trials']:,} of the trials."
     controls, rejected = (sum(claim["controls"][key] for claim in claims) for key in ("trials", "rejected"))
     if not controls:
         return [*said, "No controls are recorded, so nothing here shows that a judge can say no."]

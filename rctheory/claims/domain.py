@@ -71,7 +71,7 @@ class Domain:
         least = {None: self.sizes[0], "3.1": "2q", "4.1": "max(2q, ℓ) + 1"}[self.theorem]
         sizes = f"{least if self.sizes[0] == 1 else self.sizes[0]} to {self.sizes[1]}"
         if self.theorem and self.sizes[0] == 1:
-            sizes += ", half of them within 3 of the least"
+            sizes += ", with half of the draws kept to the four least"
             sizes += ". A shift or ring has only sizes that meet condition (i)" * ("cycle" in self.families)
         limit = (
             " times the theorem's limit, min(Λ⁻², λ_max^(−1/n_min))"

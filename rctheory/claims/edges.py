@@ -190,7 +190,8 @@ _EDGES = (
         options={"N": range(1, 5), "idle nodes": (1, 2)},
         reservoir=_with_idle_nodes,
         known=True,
-        note="Beside its N nodes, the reservoir has idle ones that the input never reaches.",
+        note="Beside its N nodes, the reservoir has idle ones that the input never reaches. They count towards "
+        "the 2q nodes that the theorem asks for.",
     ),
     _Edge(
         id="edge-orbits",

@@ -17,7 +17,7 @@ from rctheory.campaign.runner import Batch
 from rctheory.campaign.tally import Tally, total
 from rctheory.claims.enumeration import LARGEST_ENUMERATED, failure_probability
 from rctheory.claims.stack import Stack, StackClaim
-from rctheory.numerics.binomial import binomial_interval, shown_interval, upper_bound
+from rctheory.numerics.binomial import binomial_interval, shown_bound, shown_interval, upper_bound
 from rctheory.reservoirs import ATOMIC_LAWS, REGULAR_LAWS
 
 # Each size's share of the draws. Large matrices cost N³, so they get few.
@@ -145,7 +145,8 @@ def _sizes(plan: Plan) -> list[int]:
 
 def _summary(counts: Counter[str]) -> list[float]:
     trials, failures, compared = counts["trials"], counts["fails"], counts["compared"]
-    return [trials, failures, upper_bound(failures, trials), compared, counts["float64 wrong"] / compared]
+    bound = float(shown_bound(upper_bound(failures, trials)))
+    return [trials, failures, bound, compared, counts["float64 wrong"] / compared]
 
 
 def _share(counts: Counts, law: str, sizes: Sequence[int], event: str, among: str) -> Curve:

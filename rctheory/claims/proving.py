@@ -64,7 +64,8 @@ def proved_trials(domain: Domain) -> dict[str, Any]:
         "dimension": f"at the default effort, {mix}; the bound is on the average over this mix",
         "three-torus": "catalogue systems only; degree 2, no diagonal reservoirs, and radii from 0.6 "
         "of the limit",
-        "undecided": f"when a proof needs more than {cells} cells in 1 / 2 / 3 dimensions, or {_MOST_BYTES / 1e9} GB",
+        "undecided": f"when a proof needs more than {cells} cells in 1 / 2 / 3 dimensions, or "
+        f"{_MOST_BYTES / 1e9:g} GB, or cannot tell two images apart within rounding",
     }
     return {
         "draw": replace(domain, dimensions=(1,) * 7 + (2,)),

@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
+_ROWS_ON_A_PAGE = 40
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+)?(e[-+]?\d+)?")
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -68,16 +69,20 @@ def csv_file(table: Mapping[str, Any]) -> bytes:
 
 
 def latex_file(table: Mapping[str, Any]) -> bytes:
-    """A ``table`` environment that needs no package."""
+    """A ``table`` environment that needs no package, or several if the rows would run off a page."""
 
     def line(row: Any) -> str:
         return " & ".join(map(_latex_text, row)) + r" \\"
 
     first = table["rows"][0] if table["rows"] else table["columns"]
     alignment = "".join("l" if isinstance(value, str) else "r" for value in first)
-    lines = [r"\begin{table}", r"\centering", rf"\caption{{{_latex_text(table['caption'])}}}"]
-    lines += [rf"\begin{{tabular}}{{{alignment}}}", r"\hline", line(table["columns"]), r"\hline"]
-    lines += [*map(line, table["rows"]), r"\hline", r"\end{tabular}", r"\end{table}", ""]
+    lines = []
+    for start in range(0, len(table["rows"]) or 1, _ROWS_ON_A_PAGE):
+        caption = _latex_text(table["caption"]) + " (continued)" * bool(start)
+        lines += [r"\begin{table}", r"\centering", rf"\caption{{{caption}}}"]
+        lines += [rf"\begin{{tabular}}{{{alignment}}}", r"\hline", line(table["columns"]), r"\hline"]
+        lines += map(line, table["rows"][start : start + _ROWS_ON_A_PAGE])
+        lines += [r"\hline", r"\end{tabular}", r"\end{table}", ""]
     return "\n".join(lines).encode()
 
 

@@ -51,3 +51,8 @@ def test_a_network_that_forgets_is_no_counterexample(monkeypatch):
 def test_smoothness_must_change_at_the_known_poles(typical, expected):
     data = {"0.18": [0.18, typical, "fails", 1, 0.9, 1.26], "picture": []}
     assert rough_henon.conclude(data).verdict.outcome == expected
+
+
+def test_an_exponent_that_was_not_measured_is_not_shown_as_zero():
+    data = {"0.3": [0.3, "undecided", "undecided", None, None, None], "picture": []}
+    assert np.isnan(rough_henon.conclude(data).figures[0].panels[0].series[0].y).all()

@@ -43,3 +43,9 @@ def test_markdown_text_stays_text(text, written):
 
 def test_latex_needs_no_package_for_greek():
     assert latex_file(table("αβγδεζηθικλμνξπρστυφχψω ΓΔΘΛΞΠΣΥΦΨΩ ℝ ℚ ∂")).isascii()
+
+
+def test_a_long_latex_table_is_cut_into_pages_and_loses_no_row():
+    content = latex_file(table(0) | {"rows": [[k] for k in range(81)]}).decode()
+    assert (content.count(r"\begin{table}"), content.count("(continued)")) == (3, 2)
+    assert [int(line.split()[0]) for line in content.splitlines() if line[:1].isdigit()] == list(range(81))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from rctheory.numerics.binomial import binomial_interval
+from rctheory.numerics.binomial import binomial_interval, shown_interval
 from rctheory.verdict import Basis, Outcome, Verdict
 
 COLUMNS = ("draws", "proved", "failed", "undecided", "share proved, 95% interval")
@@ -14,7 +14,7 @@ def tally(outcomes: Iterable[str]) -> list[Any]:
     """One row of ``COLUMNS``."""
     counts = Counter(outcomes)
     low, high = binomial_interval(counts["holds"], counts.total())
-    return [counts.total(), counts["holds"], counts["fails"], counts["undecided"], f"{low:.1%} to {high:.1%}"]
+    return [counts.total(), counts["holds"], counts["fails"], counts["undecided"], shown_interval(low, high)]
 
 
 def mostly_proved(name: str, outcomes: Iterable[str], least: float, what: str) -> Verdict:

@@ -38,7 +38,7 @@ def _measure(pole: float, seed: int) -> list[Any]:
         pole,
         typical,
         worst,
-        *(round(x or 0.0, 3) for x in (found.holder, found.worst_holder, found.dimension)),
+        *(x and round(x, 3) for x in (found.holder, found.worst_holder, found.dimension)),
     ]
 
 

@@ -26,4 +26,6 @@ def curve(label: str, x: ArrayLike, y: ArrayLike, style: str = "line", colour: i
 
 def _rounded(numbers: ArrayLike) -> list[float]:
     values = np.asarray(numbers, dtype=float)
-    return np.round(values, 3 - round(np.log10(np.ptp(values) or 1))).tolist()
+    known = values[np.isfinite(values)]
+    spread = np.ptp(known) if known.size else 0
+    return np.round(values, 3 - round(np.log10(spread or 1))).tolist()

@@ -144,7 +144,8 @@ STUDY = Study(
     title="Lorenz learned from x alone",
     description="If the states embed the attractor, then y, z and the next x are functions of them, and the "
     "learned map has Lorenz's Lyapunov exponent. A linear reservoir is driven by x, and read out through random "
-    "Fourier features. Slight noise on the training input teaches the map to return to the attractor.",
+    "Fourier features. Slight noise on the training input teaches the map to return to the attractor. This "
+    "method is our own.",
     claims=("conjugacy",),
     measurement=True,
     run=run,

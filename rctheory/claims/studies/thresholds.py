@@ -14,7 +14,7 @@ from rctheory.campaign.study import Study
 from rctheory.claims.case import gaussian_case
 from rctheory.claims.domain import COVERED_SYSTEMS
 from rctheory.embedding.checks import check_embedding
-from rctheory.numerics.binomial import binomial_interval
+from rctheory.numerics.binomial import binomial_interval, shown_interval
 from rctheory.verdict import Basis, Outcome, Verdict
 
 # Draws at each size, by the dimension of the system.
@@ -59,7 +59,7 @@ def _row(cell: Mapping[str, Any]) -> list[Any]:
     row = [cell["system"], cell["size"], cell["draws"]]
     for key in ("immersed", "embedded"):
         low, high = binomial_interval(cell[key], cell["draws"])
-        row += [cell[key], f"{low:.2f} to {high:.2f}", cell[f"{key} margin"]]
+        row += [cell[key], shown_interval(low, high), cell[f"{key} margin"]]
     return [*row, cell["embedded undecided"]]
 
 
