@@ -148,7 +148,8 @@ class Claim(Entry):
             case = (kind or self).draw(rng)
             verdict = self.verdict(case)
             if isinstance(kind, Control):
-                return case, verdict.part(kind.part) if kind.part else verdict, {}
+                part = kind.part if verdict.outcome == Outcome.FAILS else None
+                return case, verdict.part(part) if part else verdict, {}
             if not isinstance(cells := self.cells(case) if self.cells else {}, Mapping):
                 raise TypeError(f'cells must return a dict such as {{"N": 7}}, not {cells!r}')
             return case, verdict, cells

@@ -257,3 +257,8 @@ def test_a_listed_seed_alone_replays_its_stratum_or_control():
         )
         assert alone == named > 7
     assert rc.replay(claim, found["control_replays"][0]["seed"]).witness["case"] == 2.5
+
+
+def test_a_judge_that_always_says_yes_misses_a_control_that_names_a_part():
+    found = judged(replace(DIE, judge=lambda n: True, controls=[Control("drawn", DIE.draw, 1, "first")]), 1)
+    assert (found["outcome"], found["controls"]["rejected"]) == ("undecided", 0)
