@@ -21,6 +21,7 @@ _LEAST_EXPONENT = 0.01
 _CLEAR_GAIN, _NO_GAIN = 0.9, 0.95
 _LARGEST_ERROR, _LEAST_PARTING = 0.5, 2.5
 _ENOUGH_FOR_NOISE = 200
+_BLUR = 0.01
 _MOST_LAGS, _MOST_WINDOWS, _MOST_DELAYS = 10_000, 5000, 12
 
 
@@ -30,7 +31,7 @@ class Diagnosis:
 
     kind: Kind
     exponent: float
-    """The largest Lyapunov exponent, for one sample. NaN if no map was learned, as for noise."""
+    """The largest Lyapunov exponent, for one sample. NaN if no map can be trusted, as for noise."""
     interval: tuple[float, float]
     reason: str
     notes: tuple[str, ...] = ()
@@ -45,7 +46,7 @@ def diagnose(series: ArrayLike, *, rng: Seed = None) -> Diagnosis:
 
     It is regular if its far future is as predictable as its near future. It is noise if a nonlinear model
     predicts it no better than it does linear surrogates. It is chaotic if it is neither, and maps learned from it
-    predict well and have a positive largest Lyapunov exponent. NaN is a gap, and a pandas index gives the order.
+    reproduce it and have a positive largest Lyapunov exponent. NaN is a gap, and a pandas index gives the order.
 
     >>> from rctheory.systems.attractors import henon
     >>> found = diagnose(henon(1000)[:, 0], rng=0)
@@ -89,20 +90,44 @@ def diagnose(series: ArrayLike, *, rng: Seed = None) -> Diagnosis:
             if test.rejected and test.ratio < _NO_GAIN
             else None
         )
-    if found and found.error < _NO_GAIN * plain.near:
+        if found and found.error >= _NO_GAIN * plain.near:
+            found = None
+        if found and found.low > _LEAST_EXPONENT and not found.is_faithful:
+            values, found = _relearned(values, lag, generator.spawn(1)[0]) or (values, found)
+    if found:
         kind, reason = _judge(
             found, test.ratio, _parting(values, lag, windows.shape[1], found.value), lag * stride
         )
+        if kind == "chaotic" and not found.is_faithful:
+            reason = (
+                "it is nonlinear or spiky, but no learned map reproduces it, so no exponent can be trusted"
+            )
+            return regular if ahead.lasts() else answer("undecided", reason)
         # Chaos within narrow bands is foreseeable too, but far less well than its next value.
         if ahead.lasts() and (kind == "undecided" or ahead.far < 4 * found.error):
             return regular
         return answer(kind, reason, tuple(each / (lag * stride) for each in found[:3]))
     if ahead.lasts():
         return regular
-    reason = "a nonlinear model predicts it no better than a linear one, beyond what linear surrogates allow"
+    reason = "a nonlinear model predicts it no better than a linear one"
+    is_beaten = test.rejected and test.ratio < _NO_GAIN
+    reason += " with a long memory" if is_beaten else ", beyond what linear surrogates allow"
     if np.count_nonzero(~np.isnan(scaled)) < _ENOUGH_FOR_NOISE or min(test.ratio, plain.far / 0.7) < 0.6:
         return answer("undecided", f"{reason}, but the series is too short or too smooth to show much")
     return answer("noise", reason)
+
+
+def _relearned(values: Array, lag: int, rng: np.random.Generator) -> tuple[Array, Exponent] | None:
+    """The first view of a spiky series whose learned maps are faithful. All views have one true exponent.
+
+    Where delay states crowd together, a map can fit them with any slope across the crowd. Normal scores spread
+    the crowd, and a little noise fixes that slope.
+    """
+    for view in (normal_scores(values), values):
+        blurred = view + _BLUR * rng.normal(size=len(view))
+        if (found := largest_exponent(blurred, lag, _windows(blurred, lag), rng)).is_faithful:
+            return blurred, found
+    return None
 
 
 def _judge(found: Exponent, ratio: float, parting: float, samples: int) -> tuple[Kind, str]:

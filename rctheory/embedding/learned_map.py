@@ -84,8 +84,11 @@ class LearnedMap:
             tangents, logs[step] = _stretched(tangents, gradient)
         return logs[min(_SETTLING, len(logs) // 4) :].mean(axis=1)
 
-    def growth_in_runs(self, values: Array, lag: int, rng: np.random.Generator) -> float | None:
-        """The mean log growth in free runs, which see more than a short series. None if they do not resemble it."""
+    def growth_in_runs(self, values: Array, lag: int, rng: np.random.Generator) -> tuple[float, float]:
+        """The mean log growth in the free runs that keep to the series' range, and their share of all runs.
+
+        They see more than a short series does. The share is 0 if they do not resemble it.
+        """
         states = delay_states(values, self.centres.shape[1], lag)
         states = states[rng.choice(unbroken(states, 5000), _RUNS)]
         low, high = np.nanmin(values), np.nanmax(values)
@@ -99,8 +102,9 @@ class LearnedMap:
             path[step] = following.clip(low, high)
             states = np.c_[path[step], states[:, :-1]]
             tangents, logs[step] = _stretched(tangents, gradients)
-        is_alike = stays.mean() > 0.9 and abs(path[-50:].std() / np.nanstd(values) - 1) < 0.15
-        return float(logs[_SETTLING:, stays].mean()) if is_alike else None
+        if not stays.any() or abs(path[-50:, stays].std() / np.nanstd(values) - 1) > 0.15:
+            return np.nan, 0.0
+        return float(logs[_SETTLING:, stays].mean()), float(stays.mean())
 
 
 class Exponent(NamedTuple):
@@ -112,6 +116,8 @@ class Exponent(NamedTuple):
     size: int
     error: float
     """That of the best learned map, one lag ahead, in standard deviations."""
+    is_faithful: bool
+    """Most maps, run freely, make a series like the given one, and with about the same exponent."""
 
 
 def largest_exponent(values: Array, lag: int, windows: Array, rng: np.random.Generator) -> Exponent:
@@ -139,20 +145,22 @@ def largest_exponent(values: Array, lag: int, windows: Array, rng: np.random.Gen
     deeper = best[0]._replace(size=min(best[0].size + 1, sizes[-1]))
     shapes = [deeper, deeper, *(best * 3)[:3]]
     maps = [LearnedMap.fit(windows, shape._replace(bumps=360), rng, refit=True) for shape in shapes]
-    found = []
+    found, faithful = [], 0
     for learned in maps:
         logs = learned.growth_along(values, lag)
         along = float(logs.mean())
         doubt = 2.3 * float(np.std([block.mean() for block in np.array_split(logs, min(10, len(logs)))])) / 3
-        free = learned.growth_in_runs(values, lag, rng)
-        value = free if free is not None and abs(free - along) < doubt else along
+        free, share = learned.growth_in_runs(values, lag, rng)
+        value = free if share > 0.9 and abs(free - along) < doubt else along
+        faithful += share > 0.3 and abs(free - along) < doubt + 0.25 * abs(free)
         found.append((value, along - doubt, along + doubt))
     each, lows, highs = np.transpose(found)
     low, high = min(np.median(lows), each.min()), max(np.median(highs), each.max())
     error = float(np.median([learned.error for learned in maps]))
     # Noise makes the map smoother than the truth, and its exponent smaller.
     value = float(np.median(each))
-    return Exponent(value, low - error * abs(value), high + 3 * error * abs(value), best[0].size, error)
+    low, high = low - error * abs(value), high + 3 * error * abs(value)
+    return Exponent(value, low, high, best[0].size, error, 2 * faithful > len(maps))
 
 
 def _stretched(tangents: Array, gradients: Array) -> tuple[Array, Array]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rctheory.embedding.linearity import foresight, linear_error, surrogate_test
-from rctheory.embedding.recording import decorrelation_lag, delay_states, normal_scores, recorded
+from rctheory.embedding.recording import decorrelation_lag, delay_states, normal_scores, recorded, unbroken
 from rctheory.embedding.sampled_map import Indices
 from rctheory.numerics.jit import kernel
 from rctheory.progress import progress_bar
@@ -19,7 +19,9 @@ LARGEST_ERROR = 0.5
 """Neighbours must also predict each other with less than this share of the error of persistence."""
 _FEWEST_STATES, _ENOUGH_SAMPLES = 25, 1000
 _MOST_QUERIES, _MOST_ROWS = 2000, 40_000
-_COARSEST_STEP = 0.2
+_COARSEST_STEP, _LONGEST_SEASON = 0.2, 54
+_FILTERED = "only as for linear noise with the same spectrum"
+_SEASONAL = "a linear rule with a long memory predicts better than they do, as for seasonal noise"
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,11 +85,9 @@ def false_neighbours(series: ArrayLike, *, max_size: int = 10, lag: int | None =
     unfolded = np.flatnonzero((shares <= TOLERATED) & (errors < LARGEST_ERROR))
     is_coarse = step > _COARSEST_STEP
     size = int(unfolded[0]) + 1 if len(unfolded) and not is_coarse else None
-    if size and not repeats and _is_linear_noise(scaled, lag, columns[: size + 1], pairs[size - 1]):
-        reason = (
-            f"few neighbours are false at N = {size}, but only as for linear noise with the same spectrum"
-        )
-        outcome = Outcome.of(None if len(known) < _ENOUGH_SAMPLES else False)
+    if size and not repeats and (linear := _linear_noise(scaled, lag, columns[: size + 1], pairs[size - 1])):
+        reason = f"few neighbours are false at N = {size}, but {linear}"
+        outcome = Outcome.of(False if linear == _FILTERED and len(known) >= _ENOUGH_SAMPLES else None)
         verdict = Verdict(
             "unfolding", outcome, Basis.SAMPLED, reason, advice="use a longer or a cleaner series"
         )
@@ -143,20 +143,33 @@ def _measure(columns: Array, pairs: Indices, repeats: bool) -> tuple[float, floa
     return float(is_false.mean()), 0.0 if repeats else float(parting.mean() / persistence)
 
 
-def _is_linear_noise(scaled: Array, lag: int, columns: Array, pairs: Indices) -> bool:
-    """Noise through a narrow filter has true neighbours too, but a linear rule predicts it as well as any."""
+def _linear_noise(scaled: Array, lag: int, columns: Array, pairs: Indices) -> str | None:
+    """Why the neighbours show no attractor, if so. Filtered noise has true ones, and a linear rule as good as any."""
     scores = np.array([normal_scores(column) for column in columns[:, : 4 * _MOST_QUERIES]]).T
     following = normal_scores(columns[0])
     parting = np.sqrt(np.mean((following[pairs[0]] - following[pairs[1]]) ** 2))
     whole = scores[~np.isnan(scores.sum(axis=1))]
-    if len(whole) >= _FEWEST_STATES and parting < 0.4 * linear_error(whole):
-        return False
+    short = linear_error(whole) if len(whole) >= _FEWEST_STATES else 0.0
+    # A season that wanders looks nonlinear to any model whose memory is shorter than the season.
+    is_seasonal = short > 0.7 and _long_memory_error(scaled, lag) < min(
+        np.std(np.subtract(*columns[0, pairs])), short / 2
+    )
+    if parting < 0.4 * short and not is_seasonal:
+        return None
     stride = max(lag // 16, 1)
     recent, lag = scaled[::stride][-20_000:], lag // stride
     if foresight(recent, lag).lasts() or foresight(normal_scores(recent), lag).lasts():
-        return False
+        return None
     test = surrogate_test(recent, lag, np.random.default_rng(0))
-    return not test.rejected or test.ratio > 0.8
+    if not test.rejected or test.ratio > 0.8:
+        return _FILTERED
+    return _SEASONAL if is_seasonal else None
+
+
+def _long_memory_error(scaled: Array, lag: int) -> float:
+    windows = delay_states(scaled, min(_LONGEST_SEASON, len(scaled) // lag // 8) + 2, lag)[-_MOST_ROWS:]
+    rows = unbroken(windows, 600)
+    return linear_error(windows[rows]) if len(rows) > 3 * windows.shape[1] else np.inf
 
 
 def _verdict(size: int | None, shares: Array, errors: Array, samples: int, is_coarse: bool) -> Verdict:

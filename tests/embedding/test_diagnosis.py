@@ -130,3 +130,16 @@ def test_a_learned_map_has_the_true_gradient():
     values, gradients = learned.jet(windows[:, 1:])
     np.testing.assert_allclose(values, windows[:, 0], atol=1e-2)
     assert np.abs(gradients - np.c_[-2.8 * windows[:, 1], np.full(998, 0.3)]).mean() < 1e-2
+
+
+def test_spikes_are_not_chaos():
+    beats = np.cumsum(np.random.default_rng(0).normal(40, 1.6, 45))
+    pulse = noisy(np.exp(-((TIME[:, None] - beats) ** 2) / 3).sum(axis=1), 0.02)
+    tones = 1 / (2.2 + np.sin(0.31 * TIME[:600]) + np.sin(0.83 * TIME[:600]))
+    assert "chaotic" not in [rc.diagnose(each, rng=0).kind for each in (pulse, tones)]
+
+
+def test_the_exponent_does_not_depend_on_the_scale_of_measurement():
+    found = rc.diagnose(np.exp(3 * henon(2000, discard=100)[:, 0]), rng=0)
+    assert found.kind == "chaotic"
+    assert found.exponent == pytest.approx(HENON_EXPONENT, rel=0.15)

@@ -116,3 +116,10 @@ def test_states_with_a_gap_are_left_out():
 
 def test_two_tones_unfold_though_they_are_linear():
     assert false_neighbours(np.sin(TIME / 3) + np.sin(TIME / 3**0.5)).size in (3, 4)
+
+
+@pytest.mark.parametrize("season", [7, 12])
+def test_a_seasonal_random_walk_is_not_unfolded(season):
+    walks = np.random.default_rng(0).normal(size=(4, 3000))
+    sizes = [false_neighbours(lfilter([1], np.r_[1, np.zeros(season - 1), -1], each)).size for each in walks]
+    assert sizes.count(None) >= 3
