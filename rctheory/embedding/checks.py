@@ -23,6 +23,7 @@ _SAMPLES = {1: 512, 2: 1296, 3: 2744, 4: 6561}
 _SPARE_COORDINATES = 5
 # Spreads of a direction of f: one in which a zero is trusted, a plainly present one, and mere rounding.
 _RESOLVED, _PRESENT, _ABSENT = 1e-6, 1e-4, 1e-14
+_SATURATED = 1e-6
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,11 @@ def _judge_defect(f: Synchronization, prop: _Property, low: Low, whole: Whitened
         return verdict(
             Outcome.UNDECIDED, f"f is within rounding of a {prop.defect} at {place}", "try prove_embedding"
         )
+    if _saturates(f, low.points):
+        reason = (
+            f"tanh is flat to within rounding for some units, which may cause the {prop.defect} at {place}"
+        )
+        return verdict(Outcome.UNDECIDED, reason, "use a smaller input scale")
     enough = prop.generic_size(f.system.dimension)
     if (seen := _too_few_directions(f, whole, enough)) is not None:
         reason = f"the {seen} directions of the state that float64 resolves have a {prop.defect} at {place}"
@@ -134,6 +140,15 @@ def _is_confirmed(f: Synchronization, witness: Array) -> bool:
         )
     singular = np.linalg.svd(found[0] / sizes[:, None], compute_uv=False)
     return len(singular) < manifold.dimension or bool(singular.min() < 1e-7 * np.sqrt(len(sizes)))
+
+
+def _saturates(f: Synchronization, witness: Array) -> bool:
+    """Whether some unit of a tanh reservoir is driven so hard that it hides what it is given."""
+    if isinstance(f.reservoir, LinearReservoir):
+        return False
+    points, leak = np.vstack([witness, f.system.manifold.sample(64, rng=0)]), f.reservoir.leak
+    now, before = (f.derivative(each, 0) for each in (points, f.system.inverse(points)))
+    return bool(np.abs((now - (1 - leak) * before) / leak).max() > 1 - _SATURATED)
 
 
 def _too_few_directions(f: Synchronization, whole: Whitened, enough: int) -> int | None:

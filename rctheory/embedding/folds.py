@@ -14,6 +14,9 @@ _CANDIDATES = 32
 _TWIN_QUERIES, _THINNING = 300, 8
 _LEAST_TWIN_SHARE = 0.1
 _SURROUNDINGS = 200
+_BLUNT = np.array([0.1])
+KEEN = 10.0 ** np.array([-2, -3, -5, -8, -11])
+"""Ridges with which a linear function can use the faintest directions of the images."""
 
 
 class Pairs(NamedTuple):
@@ -81,33 +84,38 @@ def twins(sampled: SampledMap) -> Twins:
     return Twins(np.c_[asked, found][is_false][np.argsort(ratios[is_false])], share, persist)
 
 
-def are_told_apart(sampled: SampledMap, pair: Indices) -> bool:
+def are_told_apart(sampled: SampledMap, pair: Indices, ridges: Array = _BLUNT) -> bool:
     """Whether one linear function of the image separates the surroundings of two points, with room to spare.
 
     Sheets that cross allow none, and this needs no smoothness. It is fitted to the earlier or the later visits,
-    and tried on the others.
+    with each of the ``ridges``, and tried on the others.
     """
+    sides = _surroundings(sampled, pair)
+    if min(map(len, sides)) < 16:
+        return False
+    halves, separates = [np.array_split(side, 2) for side in sides], np.ones(len(ridges), bool)
+    for fitted, tried in ((0, 1), (1, 0)):
+        first, second = halves[0][fitted], halves[1][fitted]
+        scatter = np.vstack([first - first.mean(axis=0), second - second.mean(axis=0)])
+        squares, axes = np.linalg.eigh(scatter.T @ scatter)
+        between = (first.mean(axis=0) - second.mean(axis=0)) @ axes
+        directions = axes @ (between / (np.abs(squares) + squares.mean() * ridges[:, None] + 1e-100)).T
+        high, low = halves[0][tried] @ directions, halves[1][tried] @ directions
+        separates &= high.min(axis=0) - low.max(axis=0) > 0.2 * np.abs(high.mean(axis=0) - low.mean(axis=0))
+        if not separates.any():
+            return False
+    return True
+
+
+def _surroundings(sampled: SampledMap, pair: Indices) -> list[Array]:
+    """The images of the points around each of a pair, in time order and in the discriminants."""
     searched, sides = sampled.searched, []
     for centre in sampled.points[pair]:
         distances = norm(sampled.points[searched] - centre)
         rows = np.flatnonzero(distances < min(FAR, norm(np.subtract(*sampled.points[pair])) / 4))
         rows = searched.start + np.sort(rows[np.argsort(distances[rows])[:_SURROUNDINGS]])
         sides.append((sampled.images[rows] - sampled.images[pair[0]]) @ sampled.discriminants)
-    if min(map(len, sides)) < 16:
-        return False
-    halves = [np.array_split(side, 2) for side in sides]
-    for fitted, tried in ((0, 1), (1, 0)):
-        first, second = halves[0][fitted], halves[1][fitted]
-        scatter = np.vstack([first - first.mean(axis=0), second - second.mean(axis=0)])
-        gram = scatter.T @ scatter
-        ridge = 0.1 * np.trace(gram) / len(gram) + 1e-300
-        direction = np.linalg.solve(
-            gram + ridge * np.eye(len(gram)), first.mean(axis=0) - second.mean(axis=0)
-        )
-        high, low = halves[0][tried] @ direction, halves[1][tried] @ direction
-        if high.min() - low.max() <= 0.2 * abs(high.mean() - low.mean()):
-            return False
-    return True
+    return sides
 
 
 def _nearest_images(

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rctheory.embedding.dependence import Disagreement, disagreement
-from rctheory.embedding.folds import Pairs, Twins, are_told_apart, twins, worst_pairs
+from rctheory.embedding.folds import KEEN, Pairs, Twins, are_told_apart, twins, worst_pairs
 from rctheory.embedding.patches import Approach, across_visits, along_flow, closest_approach
 from rctheory.embedding.sampled_map import FAR, Indices, SampledMap, norm, standardised
 from rctheory.embedding.sheets import likely_crossings
@@ -22,7 +22,9 @@ _LEAST_TRAVEL = 120
 # Pairs with a larger ratio are kept apart about as well as any. The second figure is for a pinch.
 _SEPARATED, _SEPARATED_IN_A_PINCH = 0.4, 0.025
 _OVERLAPPING = 0.05
-_RARE, _PERIODIC, _ROUNDING = 0.05, 3e-4, 1e-12
+_PERIODIC, _ROUNDING = 3e-4, 1e-12
+# The states on a cycle settle, and its points are rounded, to about this share of their spread.
+_SETTLED = 1e-9
 _LONGER = "use a longer trajectory, in time order"
 
 
@@ -88,11 +90,9 @@ class _Judge:
             not sampled.is_flow
             and np.quantile(norm(np.subtract(*sampled.points[sampled.returns])), 0.9) < 1e-9
         ):
-            # A cycle has no points but those that were sampled.
-            return self._holds(margin)
+            return self._cycle(pairs, margin)
         is_long = self._is_curve or norm(np.diff(sampled.points, axis=0)).sum() >= _LEAST_TRAVEL
-        has_regions = is_long and not self._is_curve
-        overlaps = has_regions and margin < _OVERLAPPING and self._twins.persist
+        overlaps = is_long and not self._is_curve and margin < _OVERLAPPING and self._twins.persist
         if overlaps and (verdict := self._overlap(margin)) is not None:
             return verdict
         unresolved = False
@@ -106,22 +106,40 @@ class _Judge:
             if found and found.finding == "meet":
                 return self._fold(found, margin, "meet between the samples")
             if not unresolved and (not found or found.finding == "unresolved"):
-                unresolved = not (self._is_one_place(pair, found) or are_told_apart(sampled, pair))
+                unresolved = not (self._is_one_place(pair, found) or self._are_apart(pair, stretch, found))
         if not is_long:
             return _verdict(None, "the trajectory is too short to cover an attractor", margin, advice=_LONGER)
         if not unresolved and not overlaps:
             return self._holds(margin)
-        # Sets of dimension D miss each other in more than 2D directions. A rough map can raise D.
-        is_ample = sampled.matrix.shape[1] >= max(12, 6 * sampled.points.shape[1])
-        if has_regions and is_ample and self._twins.share < _RARE:
-            doubt = (
-                ". A few pairs are closer than the samples resolve, but so many states do not cross by chance"
-            )
-            return self._holds(margin, doubt)
         reason = (
             f"distinct points come within a margin of {margin:.2g}, too close for these samples to resolve"
         )
         return _verdict(None, reason, margin, advice=f"{_LONGER}, more states or a smaller spectral radius")
+
+    def _cycle(self, pairs: Pairs, margin: float) -> Verdict:
+        """A cycle has no points but those that were sampled, so the states of its last round decide."""
+        points, images = self.sampled.points, self.sampled.images
+        # The least spread keeps a state that is zero but for rounding from telling points apart.
+        spreads = np.ptp(images[len(images) // 2 :], axis=0)
+        spreads = np.maximum(spreads, 1e-3 * spreads.max())
+        for pair in pairs.rows:
+            last = np.array([np.flatnonzero(norm(points - point) < 1e-6)[-1] for point in points[pair]])
+            if (np.abs(np.subtract(*images[last])) <= _SETTLED * spreads).all():
+                return self._fold(self._at_rows(last), margin, "are equal")
+        return self._holds(margin)
+
+    def _are_apart(self, pair: Indices, stretch: float, found: Approach | None) -> bool:
+        """Evidence that needs no accurate model of the map."""
+        sampled = self.sampled
+        if are_told_apart(sampled, pair):
+            return True
+        if sampled.matrix.shape[1] < max(12, 6 * sampled.points.shape[1]):
+            return False
+        # So many directions would keep sheets far apart, if they are apart at all.
+        ratio = norm(np.subtract(*sampled.view[pair])) / norm(np.subtract(*sampled.points[pair]))
+        if found and min(ratio, found.gap / norm(np.subtract(*found.points))) > _SEPARATED * stretch:
+            return True
+        return are_told_apart(sampled, pair, KEEN)
 
     @cached_property
     def _is_curve(self) -> bool:
@@ -165,6 +183,9 @@ class _Judge:
             if found and found.finding == "meet":
                 return self._fold(found, margin, "meet between the samples")
             if not found or found.finding == "unresolved":
+                # Where a symmetry is only just broken, a faint direction of the images tells the regions apart.
+                if any(are_told_apart(self.sampled, each, KEEN) for each in self._twins.rows[:5]):
+                    return None
                 evidence = (
                     f"are as close as the samples allow. For {self._twins.share:.0%} of the points the nearest "
                     "state is that of a distant point, and more samples only bring it closer"
@@ -172,11 +193,12 @@ class _Judge:
                 return self._fold(self._at_rows(pair), margin, evidence)
         return None
 
-    def _holds(self, margin: float, doubt: str = "") -> Verdict:
+    def _holds(self, margin: float) -> Verdict:
         reason = f"no two distinct points among {len(self.sampled.points):,} share an image"
+        reason += f"; the margin is {margin:.2g}"
         if self._pinch:
-            doubt += f". The states nearly stall near row {int(self._pinch.times[0]) + self.sampled.skipped}"
-        return _verdict(True, f"{reason}; the margin is {margin:.2g}{doubt}", margin)
+            reason += f". The states nearly stall near row {int(self._pinch.times[0]) + self.sampled.skipped}"
+        return _verdict(True, reason, margin)
 
     def _fold(self, found: Approach, margin: float, evidence: str) -> Verdict:
         witness, resolved = self._witness("fold", found), self.sampled.matrix.shape[1]

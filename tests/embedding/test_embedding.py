@@ -287,3 +287,13 @@ def test_the_gate_does_not_trust_float_eigenvalues():
     A[0] = -np.poly([0.75] * 20)[1:]
     verdict = rc.check_immersion(on_rotation(LOOP, rc.LinearReservoir(A, np.eye(20)[0])), samples=32, rng=0)
     assert verdict.margin is not None
+
+
+@pytest.mark.parametrize("gain", [15, 40])
+def test_saturated_units_are_no_defect(gain):
+    # Each state is an increasing function of one of two delays, which embed the circle.
+    reservoir = rc.TanhReservoir(np.array([[0, 0], [0.5, 0]]), np.array([1.0, 0]))
+    f = rc.Synchronization(rc.systems.get("rotation"), rc.TrigObservation([[1]], [gain], [0]), reservoir)
+    verdict = rc.check_embedding(f, rng=0)
+    assert verdict.outcome == "undecided"
+    assert "tanh is flat" in verdict.parts[0].reason

@@ -221,3 +221,47 @@ def test_very_many_states_are_mixed_down(attractor):
             size=(20, 450)
         )
         assert check_injectivity(attractor, states).outcome == expected
+
+
+def through_many_units(values, seed=0):
+    """An injective function of the values, which spans many directions."""
+    rng = np.random.default_rng(seed)
+    return np.tanh(
+        standardised(values) @ rng.normal(size=(values.shape[1], 40)) / 3 + rng.normal(size=40) / 2
+    )
+
+
+@pytest.mark.parametrize("step", [1, 0.1])
+def test_many_states_do_not_excuse_a_crossing(step):
+    first, second = np.outer([step, step * 2**0.5], np.arange(6000))
+    torus = np.c_[circle(first), circle(second)]
+    eight = np.c_[np.cos(first), np.sin(2 * first), circle(second)]
+    assert check_injectivity(torus, through_many_units(torus)).outcome == "holds"
+    assert check_injectivity(torus, through_many_units(eight)).outcome != "holds"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_two_points_of_a_fractal_glued_together_do_not_hold(seed):
+    points = standardised(henon(6000, discard=100))
+    start, end = points[np.argsort(points[:, 0])[[1000, 5000]]]
+    along = (points - start) @ (end - start) / np.sum((end - start) ** 2)
+    glued = np.c_[points - np.outer(along, end - start), along * (along - 1), along**2 * (along - 1)]
+    assert check_injectivity(points, through_many_units(glued, seed)).outcome != "holds"
+
+
+@pytest.mark.parametrize("period", [8, 10, 12])
+def test_states_of_a_cycle_that_differ_by_rounding_are_equal(period):
+    # A longer cycle is followed as a curve.
+    angle, delays = np.arange(2000) * 2 * np.pi / period, LinearReservoir.takens(5)
+    assert check_injectivity(circle(angle), delays.drive(np.cos(2 * angle))).outcome == "fails"
+    assert check_injectivity(circle(angle), delays.drive(np.cos(angle))).outcome == "holds"
+
+
+def test_a_symmetry_that_is_only_just_broken_is_no_fold():
+    path = lorenz(10_000, step=0.02, discard=1000)
+    reservoirs = (
+        TanhReservoir.random(40, input_scale=0.05, bias_scale=0.3, spectral_radius=0.5, rng=k)
+        for k in range(3)
+    )
+    outcomes = [check_injectivity(path, each.drive(path @ [3e-3, 0, 1])).outcome for each in reservoirs]
+    assert "fails" not in outcomes
