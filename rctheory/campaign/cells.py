@@ -11,7 +11,7 @@ from rctheory.campaign.tally import failure_limits
 from rctheory.numerics.binomial import shown_interval
 from rctheory.verdict import Basis, Outcome, Verdict
 
-Cells = Mapping[str, Mapping[str, Counter[str]]]
+CellCounts = Mapping[str, Mapping[str, Counter[str]]]
 """The counts for each value of each property."""
 
 _MOST_BARS = 40
@@ -25,7 +25,7 @@ def cell_counts(verdict: Verdict, cells: Mapping[str, Any]) -> list[str]:
     return events + [json.dumps([str(name), str(cells[name]), event]) for name in cells for event in events]
 
 
-def tallied_cells(counts: Mapping[str, int]) -> Cells:
+def tallied_cells(counts: Mapping[str, int]) -> CellCounts:
     cells: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     for key in (key for key in counts if key.startswith("[")):
         name, value, event = json.loads(key)
@@ -36,7 +36,7 @@ def tallied_cells(counts: Mapping[str, int]) -> Cells:
     }
 
 
-def cell_table(cells: Cells) -> Table:
+def cell_table(cells: CellCounts) -> Table:
     rows = [
         [
             name,
@@ -51,7 +51,7 @@ def cell_table(cells: Cells) -> Table:
     return Table("The trials, counted by each property in turn.", columns, rows)
 
 
-def cell_figures(claim: str, cells: Cells) -> list[Figure]:
+def cell_figures(claim: str, cells: CellCounts) -> list[Figure]:
     panels = []
     for name, values in cells.items():
         low, high = zip(*map(_limits, values.values()), strict=True)

@@ -21,7 +21,7 @@ from rctheory.campaign.tally import MOST_REPLAYS, Replay, Tally, failure_limits,
 from rctheory.verdict import Basis, Outcome, Verdict
 
 Draw = Callable[[np.random.Generator], Any]
-Count = int | Mapping[str, int]
+ByEffort = int | Mapping[str, int]
 """One number, or one for each effort."""
 
 # Enough batches to share out and to resume from, and few enough to hide the cost of each.
@@ -40,7 +40,7 @@ class Stratum:
 
     name: str
     draw: Draw
-    count: Count = 1
+    count: ByEffort = 1
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Claim(Entry):
     """The ranges drawn, in words, by name."""
     cells: Callable[[Any], Mapping[str, Any]] | None = None
     """A case's properties, such as ``{"N": 7}``. The report counts the trials for each value."""
-    trials: Count = field(default_factory=lambda: {"quick": 100, "default": 1000, "thorough": 10_000})
+    trials: ByEffort = field(default_factory=lambda: {"quick": 100, "default": 1000, "thorough": 10_000})
     strata: Sequence[Stratum] = ()
     """If given, a run draws these in place of ``trials`` cases from ``draw``."""
     depends_on: tuple[str, ...] = ()
@@ -273,7 +273,7 @@ class Claim(Entry):
         }
 
 
-def _count(count: Count, effort: str) -> int:
+def _count(count: ByEffort, effort: str) -> int:
     number = count.get(effort) if isinstance(count, Mapping) else count
     return 0 if number == 0 else trial_count(number)
 
