@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 FORMAT, VERSION = "rctheory-forecast", 2
 MAX_STEPS = 1_000_000
 _PARTS = "forecast", "lower", "upper"
+_UNFAMILIAR = (
+    "the end of this series is unlike the held-out samples, so the figures above do not hold for it. "
+    "The forecast uses the rule that did best there, and the interval is sized to its errors"
+)
 _PATH = click.Path(path_type=Path)
 
 
@@ -77,6 +81,8 @@ def forecast(
     if save_model:
         model.save(save_model, force=force)
     click.echo(model.summary(), err=True)
+    if not model.is_familiar(observed):
+        click.echo(f"note: {_UNFAMILIAR}", err=True)
     parts = model.predict(steps, observed), *model.interval(steps, observed, level)
     outlook = np.array(parts).reshape(len(parts), steps, -1)
     # A saved model answers in the order of its own columns.

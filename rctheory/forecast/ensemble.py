@@ -8,10 +8,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import ndtri
 
+from rctheory.forecast.baselines import persistence
 from rctheory.forecast.noise import draw_shocks, even_noise
 from rctheory.forecast.predictor import Predictor
 from rctheory.forecast.rule import Indices, Noise
-from rctheory.forecast.windows import learnable
+from rctheory.forecast.windows import learnable, unbroken
 from rctheory.progress import progress_bar
 from rctheory.validation import Array
 
@@ -22,10 +23,11 @@ TEAM = 3
 _RESERVOIR_PATHS, _LINEAR_PATHS, _LEAST_PATHS = 128, 256, 40
 _MOST_VALUES = 2 * 10**7
 _BLOCK = 1000
-_STRANGE_RATIO, _STRANGE_DISTANCE = 3.0, 0.25
+_STRANGE_RATIO, _STRANGE_DISTANCE, _LINEAR_EXCESS = 3.0, 0.25, 1.2
 # A size estimated from the few errors of the backtest is itself in doubt.
 _BACKTEST_MARGIN = 1.2
 _SETTLED = 0.05
+_USUAL_RANGE, _RANGE_MARGIN = 3.0, 0.1
 
 
 @dataclass(frozen=True)
@@ -88,14 +90,17 @@ class Ensemble:
         *,
         even: bool,
     ) -> Iterator[Array]:
-        """``count`` paths from one launch, in blocks (count, steps, d)."""
-        members = self.predictor.dynamics.members
-        teams = np.ascontiguousarray(rng.random((count, members)).argsort(axis=1)[:, : team_size(members)])
-        windows, corrections = np.tile(window, (count, 1)), np.tile(correction, (count, 1, 1))
+        """``count`` paths from one launch, or from a window for each, in blocks (count, steps, d)."""
+        teams = self._teams(count, rng)
+        windows, corrections = window + np.zeros((count, 1)), np.tile(correction, (count, 1, 1))
         for done in range(0, steps, _BLOCK):
             shocks = draw_shocks(self.noise, count, min(_BLOCK, steps - done), rng, even=even)
             run = self.predictor.run(windows, corrections, shocks.shape[1], self.noise, shocks, teams)
             yield self.predictor.plain(run)
+
+    def _teams(self, count: int, rng: np.random.Generator) -> Indices:
+        members = self.predictor.dynamics.members
+        return np.ascontiguousarray(rng.random((count, members)).argsort(axis=1)[:, : team_size(members)])
 
     def outlook(self, past: Array, steps: int, level: float | None, count: int | None = None) -> Array:
         """The expected values after ``past``, and the edges of their interval if there is a level: (3, steps, d)."""
@@ -125,6 +130,10 @@ class Ensemble:
         rng = np.random.default_rng(zlib.crc32((np.nan_to_num(past[-2:]).round(3) + 0.0).tobytes()))
         steps, found, done = len(linear), np.empty((4, *linear.shape)), 0
         (window,), (correction,) = self.predictor.launch(past, np.array([len(past)]))
+        gaps, first = np.isnan(past).any(axis=1), 1
+        if gaps[-self.predictor.memory :].any():
+            # The paths have already run through the gaps, so they are calibrated as for a longer lead.
+            window, first = window + self._doubts(past, count, rng), 1 + int(gaps.sum())
         blocks = self.paths(window, correction, steps, count, rng, even=True)
         if steps > _BLOCK:
             blocks = progress_bar(blocks, total=-(-steps // _BLOCK), desc="Forecasting")
@@ -134,7 +143,7 @@ class Ensemble:
             found[:, leads] = (
                 mean,
                 variance,
-                *(self._edges(paths, level, 1 + leads) if level else (mean, mean)),
+                *(self._edges(paths, level, first + leads) if level else (mean, mean)),
             )
             settled = (mean.var(axis=0) <= _SETTLED * variance.mean(axis=0)).all()
             if settled and not self.wanders and done < steps:
@@ -148,6 +157,31 @@ class Ensemble:
             forgotten = np.array(np.broadcast_arrays(linear, *usual))
             found += _spent(mean - climate.mean(axis=0), variance) * (forgotten - found)
         return found
+
+    def _doubts(self, past: Array, count: int, rng: np.random.Generator) -> Array:
+        """For each path, by how much the gaps in the last window differ from the rule's own filling.
+
+        The paths set out from the last unbroken window, and are put back on the history wherever it is known.
+        """
+        predictor, (memory, columns) = self.predictor, (self.predictor.memory, past.shape[1])
+        own, whole = predictor.own(past), np.flatnonzero(unbroken(past) >= memory)
+        filled, gaps = predictor.dynamics.bridged(own), np.isnan(own)
+        begin = whole[-1] + 1 if len(whole) else memory
+        # With no such window, a gap in the first is in doubt by the usual change for each step from a known value.
+        rows = np.arange(len(own))
+        away = np.array([np.abs(rows[:memory, None] - rows[~each]).min(axis=1) for each in gaps.T]).T
+        changes = np.ma.masked_invalid(np.diff(own, axis=0) ** 2).mean(axis=0).filled(1.0) ** 0.5
+        doubt = np.minimum(away * changes, 1) * (not len(whole))
+        windows = (filled[begin - memory : begin] + doubt * rng.normal(size=(count, *doubt.shape))).reshape(
+            count, -1
+        )
+        teams = self._teams(count, rng)
+        for row in own[begin:]:
+            shocks = draw_shocks(self.noise, count, 1, rng, even=False)
+            predictor.run(windows, np.zeros((count, columns, 1)), 1, self.noise, shocks, teams)
+            windows[:, -columns:] = np.where(np.isnan(row), windows[:, -columns:], row)
+        centre = windows.mean(axis=0) if self.is_linear else filled[-memory:].ravel()
+        return (windows - centre) * gaps[-memory:].ravel()
 
     def _edges(self, paths: Array, level: float, leads: Indices) -> Array:
         def reaches(level: float) -> Array:
@@ -180,13 +214,27 @@ class Ensemble:
         usual = _size(
             sliding_window_view(self.noise.shocks, min(BACKTEST, len(self.noise.shocks)), axis=0), -1
         )
-        if (_size(errors / scales) <= np.maximum(np.quantile(usual, 0.95, axis=0), _STRANGE_RATIO)).all():
-            return self
-        if len(late := rows[rows >= self.linear.memory]):
-            by_line = _size(past[late] - self.linear.next_values(past, late)[1])
-            if by_line.sum() <= _size(past[rows] - predictor.plain(expected)).sum():
-                return self._expecting(self.linear, by_line)
-        return self._expecting(predictor, _size(errors))
+        rare = np.quantile(usual, 0.95, axis=0)
+        # A linear rule errs alike in all states, so less of an excess shows that the history differs.
+        limit = np.clip(_LINEAR_EXCESS * rare, 0, _STRANGE_RATIO) if self.is_linear else _STRANGE_RATIO
+        facing, least = self, _size(past[rows] - predictor.plain(expected)).sum()
+        if (_size(errors / scales) > np.maximum(rare, limit)).any():
+            facing = self._expecting(predictor, _size(errors))
+            if len(late := rows[rows >= self.linear.memory]):
+                by_line = _size(past[late] - self.linear.next_values(past, late)[1])
+                if by_line.sum() <= least:
+                    facing, least = self._expecting(self.linear, by_line), by_line.sum()
+        if self._is_displaced(past[rows]) and (changes := _size(past[rows] - past[rows - 1])).sum() < least:
+            stay = Predictor.unguarded(persistence(columns))
+            return replace(self._expecting(stay, changes), linear=stay, wanders=True)
+        return facing
+
+    def _is_displaced(self, recent: Array) -> bool:
+        """Whether the samples sit at a level that the training series never reached, and so need not leave it."""
+        climate = self.calibration.climate
+        low, high = climate[[0, -1]] if len(climate) else (-_USUAL_RANGE, _USUAL_RANGE)
+        beyond = np.abs(np.median(recent, axis=0) - (low + high) / 2) > (0.5 + _RANGE_MARGIN) * (high - low)
+        return not self.wanders and bool(beyond.any())
 
     def _expecting(self, predictor: Predictor, errors: Array) -> "Ensemble":
         noise, calibration = even_noise(_BACKTEST_MARGIN * errors), Calibration.none(len(errors))

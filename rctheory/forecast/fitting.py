@@ -17,7 +17,7 @@ from rctheory.forecast.lineup import Lineup
 from rctheory.forecast.model import METHODS, Example, Findings, Model, empty_rows
 from rctheory.forecast.predictor import Predictor
 from rctheory.forecast.rule import Indices
-from rctheory.forecast.screening import Mask, filled_in, ordinary_range, strays
+from rctheory.forecast.screening import Mask, filled_in, ordinary_range, splined, strays
 from rctheory.forecast.search import Allowance, ShortTuner, Tuner
 from rctheory.forecast.skill import COVERAGE, VALID_ERROR
 from rctheory.forecast.units import Root, Units
@@ -79,8 +79,10 @@ def fit_model(
     values, ends = _end_to_end(recordings)
     longest_memory(values)  # Refuses a series that is mostly gaps.
     ordinary = np.array([ordinary_range(column / 4) for column in values.T]).T * 4
-    outliers = strays(values, ordinary)
-    filled = np.column_stack([filled_in(column) for column in np.where(outliers, np.nan, values).T])
+    outliers = strays(values, ordinary, at_end=True)
+    filled = np.column_stack(
+        [filled_in(column) | splined(column) for column in np.where(outliers, np.nan, values).T]
+    )
     screened = np.where(outliers | filled, np.nan, values)
     memory, units = longest_memory(screened), Units.of_columns(screened)
     series = units.remove(screened)
@@ -161,7 +163,7 @@ def _fit(
     latest = slice(len(ours.first) // len(folds))
     wins = wins and not (wanders and np.median(ours.first[latest] - theirs.first[latest]) >= 0)
     method = "reservoir" if wins else baseline
-    tolerances = _tolerances(series, method)
+    tolerances = _tolerances(series, records, method)
     skill = {each: record.skill(tolerances) for each, record in records.items()}
     linear = samples.baseline(baseline, samples.rows)
     final = found.final() if wins else linear
@@ -228,10 +230,20 @@ def _better_root(samples: _Samples) -> Root | None:
     return root if rooted - stretch < plain - _ROOT_GAIN else None
 
 
-def _tolerances(series: Array, method: str) -> Array:
-    """Heavy tails swell the standard deviation until a constant stays valid. A baseline is not let off so easily."""
-    low, high = np.nanquantile(series, [0.2, 0.8], axis=0)
-    return np.clip((high - low) / 3, VALID_ERROR if method == "reservoir" else EXACT, VALID_ERROR)
+def _tolerances(series: Array, records: dict[str, Record], method: str) -> Array:
+    """Heavy tails swell the standard deviation until a constant stays valid, so the limit is tightened for them.
+
+    A reservoir keeps the usual limit where it lasts more than twice as long as any constant.
+    """
+    (low, high), usual = np.nanquantile(series, [0.2, 0.8], axis=0), np.full(series.shape[1], VALID_ERROR)
+    ours, *constants = (
+        np.array([skill.valid_horizon for skill in records[each].skill(usual)])
+        for each in ("reservoir", "persistence", "mean")
+    )
+    earned = (method == "reservoir") & (ours > 2 * np.max(constants, axis=0))
+    return np.where(
+        earned | (np.nanmax(np.abs(series), axis=0) == 0), usual, np.clip((high - low) / 3, EXACT, usual)
+    )
 
 
 def _example(ensemble: Ensemble, rehearsal: Rehearsal, series: Array, leads: int) -> Example:

@@ -102,6 +102,18 @@ class Forecaster(BaseEstimator):
         """
         return self._each(steps, history, lambda past: self._model.path(past, steps)[None], dressed=False)[0]
 
+    def is_familiar(self, history: Any) -> bool:
+        """Whether the model errs on the end of one ``history`` about as little as on held-out samples.
+
+        If not, `summary` does not describe its forecasts from there, and `interval` is sized to those errors.
+        """
+        model, values = self._fitted, inputs.read("history", history, self._labels)[0]
+        values = values[:, None] if values.ndim == 1 else values
+        if values.shape[1:] != (model.columns,):
+            raise ValueError(f"history must have shape (T, {model.columns}), not {values.shape}")
+        with np.errstate(over="ignore", invalid="ignore"):
+            return model.is_familiar(model.standardised(values))
+
     def error_band(self, steps: int) -> Array:
         """For each of ``steps`` leads, the error that 90% of held-out paths of `forecast` stayed within.
 
@@ -192,7 +204,6 @@ class Forecaster(BaseEstimator):
         values, labels = (
             (model.tail, self._labels) if history is None else inputs.read("history", history, self._labels)
         )
-        inputs.same_pace(labels, self._labels)
         shape, columns = values.shape, model.columns
         if columns == 1 and (values.ndim == 1 or (values.ndim == 2 and shape[1] != 1 and not labels)):
             values = values[..., None]

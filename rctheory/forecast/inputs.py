@@ -1,16 +1,17 @@
 """Arrays, lists and pandas objects as recordings (T, d), and results dressed as their input was."""
 
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from rctheory.timeline import Timeline, on_grid
+from rctheory.timeline import Timeline
 from rctheory.validation import MAX_SERIES_LENGTH, Array, real_array, whole_number
 
 MAX_COLUMNS = 16
-_FEW_DATES = 10
+_LENT_DATES = 30
+_PACE_SLACK = 0.02
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,29 @@ class Labels:
     timeline: Timeline
     length: int
     """The place on the timeline that follows the last sample."""
+    calendar: tuple[str, str] | None = None
+    """A pandas frequency and the last date, for dates that no timeline holds."""
+
+    @property
+    def pace(self) -> tuple[str, float, str] | None:
+        """The kind of step, its size, and both in words. Whole numbers may only count rows, and have none."""
+        timeline, kind = self.timeline, self.timeline.like.dtype
+        if self.calendar or self.length < 2 or kind.kind in "iu":
+            return None
+        if kind.kind == "O":
+            return "period " + timeline.like.freqstr, timeline.step, f"{timeline.step:g} {kind}"
+        return timeline.unit.replace("clock", "microsecond"), timeline.step, timeline.describe_step()
 
     def dress(self, values: Array) -> Any:
         """Values (steps, d) that follow the last sample, as a Series or DataFrame."""
         import pandas as pd
 
-        index = self.timeline.index(self.length + np.arange(len(values)))
+        from rctheory.forecast.times import dates_after
+
+        if self.calendar:
+            index = dates_after(self.calendar[1], self.calendar[0], len(values), self.timeline.like)
+        else:
+            index = self.timeline.index(self.length + np.arange(len(values)))
         if self.is_frame:
             return pd.DataFrame(values, index, list(self.names))
         return pd.Series(values[:, 0], index, name=self.names[0])
@@ -38,14 +56,19 @@ def recordings(series: Any) -> tuple[list[Array], Labels | None]:
     is_list = isinstance(series, list | tuple) and len(series) > 0 and np.ndim(series[0]) > 0
     several = is_list and any(np.ndim(each) > 1 or np.size(each) > MAX_COLUMNS for each in series[:100])
     parts = list(series) if several or getattr(series, "ndim", 0) == 3 else [series]
+    parts = [part for part in parts if np.size(part)] or parts if several else parts
     last, labels = read("series", parts[-1])
-    found = [*(read("series", part, labels)[0] for part in parts[:-1]), last]
+    found = [*(read("a recording", part, labels)[0] for part in parts[:-1]), last]
     if any(each.ndim not in (1, 2) for each in found):
         raise ValueError(f"series must have shape (T,) or (T, d), not {last.shape}")
     found = [each[:, None] if each.ndim == 1 else each for each in found]
     if len(widths := {each.shape[1] for each in found}) > 1:
         raise ValueError(f"all recordings must have the same columns, but they have {sorted(widths)}")
     whole_number("the number of columns of series, whose rows are times,", widths.pop(), most=MAX_COLUMNS)
+    if (empty := np.logical_and.reduce([np.isnan(each).all(axis=0) for each in found])).any() and len(
+        empty
+    ) > 1:
+        raise ValueError(f"column {empty.argmax() + 1} of series has no value")
     return found, labels
 
 
@@ -65,12 +88,17 @@ def read(name: str, value: Any, like: Labels | None = None) -> tuple[Array, Labe
     values = _with_gaps(name, value)
     if not len(values):
         return values, None
-    places, timeline = _places(name, value.index, like)
+    from rctheory.forecast.times import placed
+
+    is_dated = like and like.timeline.unit != "number"
+    earlier = like.timeline.index(like.length - 1 - np.arange(_LENT_DATES)) if like and is_dated else None
+    places, timeline, calendar = placed(name, value.index, earlier)
     spread = np.full((places.max() + 1, *values.shape[1:]), np.nan)
     spread[places] = values
-    return spread, Labels(
-        tuple(value.columns) if is_frame else (value.name,), is_frame, timeline, len(spread)
-    )
+    names = tuple(value.columns) if is_frame else (value.name,)
+    labels = Labels(names, is_frame, timeline, len(spread), calendar)
+    _same_pace(name, labels, like)
+    return spread, labels
 
 
 def _columns(name: str, frame: Any, names: tuple[Any, ...]) -> Any:
@@ -98,43 +126,10 @@ def _with_gaps(name: str, value: Any) -> Array:
     return array
 
 
-def _places(name: str, index: Any, like: Labels | None) -> tuple[Any, Timeline]:
-    import pandas as pd
-
-    rows = np.arange(len(index)), Timeline("number", 0, 1, like=pd.Index([], dtype="int64"))
-    if index.dtype.kind == "O" and not isinstance(index, pd.PeriodIndex | pd.MultiIndex):
-        dates = pd.to_datetime(index.astype(str), format="ISO8601", errors="coerce", utc=True)
-        index = index if dates.hasnans else dates.tz_localize(None)
-    if index.dtype.kind not in "iufmM" and not isinstance(index, pd.PeriodIndex):
-        return rows
-    # Unnamed whole numbers out of order are row numbers, left over from sorting or joining.
-    if (
-        index.dtype.kind in "iu"
-        and index.name is None
-        and not (index.is_monotonic_increasing and index.is_unique)
-    ):
-        if index.min() > 1 and index.is_monotonic_decreasing:
-            raise ValueError(
-                f"the index of {name} falls: use sort_index() if it is time, and to_numpy() if not"
-            )
-        return rows
-    count = len(index)
-    if like and count <= _FEW_DATES and isinstance(index, pd.DatetimeIndex):
-        # So few dates cannot tell weekdays from days, so the training series lends some of its own.
-        lent = like.timeline.index(like.length - 1 - np.arange(3 * _FEW_DATES))
-        index = index.append(lent.difference(index)) if lent.dtype == index.dtype else index
-    try:
-        places, timeline = on_grid(index)
-    except ValueError as error:
-        advice = "resample it, or pass to_numpy() to take the rows as they come"
-        raise ValueError(f"{name} must be evenly sampled, but {error}; {advice}") from None
-    first = int(places[:count].min())
-    return places[:count] - first, replace(timeline, start=timeline.start + first * timeline.step)
-
-
-def same_pace(history: Labels | None, training: Labels | None) -> None:
-    """Refuse a dated history that steps differently from the dated training series."""
-    if history and training and "number" not in (history.timeline.unit, training.timeline.unit):
-        ours, theirs = (each.timeline.describe_step() for each in (history, training))
-        if ours != theirs:
-            raise ValueError(f"history steps by {ours}, but the model was fitted to steps of {theirs}")
+def _same_pace(name: str, labels: Labels, like: Labels | None) -> None:
+    """Refuse times that step differently from those of the training series."""
+    if like and (ours := labels.pace) and (theirs := like.pace):
+        (kind, step, words), (own_kind, own_step, own_words) = ours, theirs
+        comparable = all((each in kind) == (each in own_kind) for each in ("number", "period"))
+        if comparable and (kind != own_kind or abs(step / own_step - 1) > _PACE_SLACK):
+            raise ValueError(f"{name} steps by {words}, but the training series by {own_words}")

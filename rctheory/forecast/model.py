@@ -82,9 +82,15 @@ class Model:
     def outlook(self, history: Array, steps: int, level: float | None) -> Array:
         """The expected value and the edges of the interval, as (3, steps, d)."""
         past, skipped = self._past(history)
-        found = self.ensemble.facing(past).outlook(past, skipped + steps, level)[:, skipped:]
+        facing = self.ensemble.facing(past)
+        found = facing.outlook(past, skipped + steps, level)[:, skipped:]
+        # At a level of its own, the history alone says whether a variable is positive.
+        floor = self.floor if facing.wanders == self.ensemble.wanders else np.zeros(self.columns)
         was_negative = (past < self.units.remove(np.zeros(self.columns)) - 1e-9).any(axis=0)
-        return np.maximum(self.units.restore(found), np.where(was_negative, -np.inf, self.floor))
+        return np.maximum(self.units.restore(found), np.where(was_negative, -np.inf, floor))
+
+    def is_familiar(self, history: Array) -> bool:
+        return self.ensemble.facing(self._past(history)[0]) is self.ensemble
 
     def _past(self, history: Array) -> tuple[Array, int]:
         """The samples that a forecast starts from, and the number of empty rows after them."""
@@ -94,7 +100,7 @@ class Model:
             raise ValueError(
                 f"history has {len(past)} samples, but this model reads the last {self.ensemble.memory}"
             )
-        past = np.where(strays(past, self.ordinary), np.nan, past)
+        past = np.where(strays(past, self.ordinary, at_end=not self.ensemble.wanders), np.nan, past)
         if (empty := np.isnan(past).all(axis=0)).any():
             raise ValueError(
                 f"column {empty.argmax() + 1} has no value in the last {len(past)} rows of history"

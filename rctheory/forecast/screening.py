@@ -8,6 +8,8 @@ from rctheory.validation import Array
 Mask = NDArray[np.bool_]
 _CHANCE = 0.01
 _LEAST_ROUGH = 15
+# Fourth differences, as shares of the largest value.
+_POLYNOMIAL, _KINK, _ROUGH = 1e-13, 1e-10, 1e-6
 
 
 def ordinary_range(values: Array) -> tuple[float, float]:
@@ -29,10 +31,15 @@ def ordinary_range(values: Array) -> tuple[float, float]:
     return (-np.inf, np.inf) if is_rhythm else (limits[0], limits[1])
 
 
-def strays(series: Array, limits: Array) -> Mask:
-    """The values outside ``limits`` (2, d), if they are few and the series comes back after them."""
+def strays(series: Array, limits: Array, *, at_end: bool) -> Mask:
+    """The values outside ``limits`` (2, d), if they are few and the series comes back after them.
+
+    With ``at_end``, it is taken to come back if it leaves only for its last two rows.
+    """
     outside = (series < limits[0]) | (series > limits[1])
     returns = np.logical_or.accumulate((~outside & ~np.isnan(series))[::-1])[::-1]
+    if at_end and len(series) > 2:
+        returns[-2:] |= returns[-3]
     return outside & returns & (outside.sum(axis=0) <= 2 * _most_strays(len(series)))
 
 
@@ -68,4 +75,31 @@ def filled_in(values: Array) -> Mask:
     recurs = (counts[kinds] > 2) & ~(inner & (values[first] == values[last]))
     for begin, end in zip(first[~recurs], last[~recurs], strict=True):
         found[begin:end] = True
+    return found
+
+
+def splined(values: Array) -> Mask:
+    """The samples of one column that lie exactly on cubics or parabolas, in an otherwise rough series.
+
+    >>> rough = np.random.default_rng(0).normal(size=100)
+    >>> rough[10:20] = np.polyval([0.01, -0.1, 0.2, 1], np.arange(10))
+    >>> np.flatnonzero(splined(rough))
+    array([11, 12, 13, 14, 15, 16, 17, 18])
+    """
+    found, values = np.zeros(len(values), bool), values / (np.nanmax(np.abs(values)) or 1)
+    jolts = np.pad(np.abs(np.diff(values, 4)), 2, constant_values=np.nan)
+    # One kink, like a bounce, jolts four samples in a row, and noise jolts them all.
+    rough = np.convolve(jolts > _ROUGH, np.ones(7), "same") == 7
+    if np.count_nonzero(rough) < _LEAST_ROUGH:
+        return found
+    levels = values[rough]
+    first, last = np.flatnonzero(np.diff(jolts <= _POLYNOMIAL, prepend=False)).reshape(-1, 2).T
+    step = np.diff(np.unique(levels)).min(initial=1)
+    for begin, end in zip(first, last, strict=True):
+        # Rounded values lie on a cubic by chance, but a spline's values fall between their levels.
+        between = (values[begin - 1 : end + 1] - levels[0]) / step
+        is_unrounded = np.abs(between - between.round()).max() > 0.01
+        is_curved = np.abs(np.diff(values[begin - 1 : begin + 2], 2)) > _POLYNOMIAL
+        if end - begin > 1 and is_unrounded and is_curved and np.fmax(jolts[begin - 1], jolts[end]) > _KINK:
+            found[begin - 1 : end + 1] = True
     return found

@@ -231,6 +231,7 @@ def _labels(plain: dict[str, Any], columns: int) -> Labels:
     if not _INDEX_TYPE.fullmatch(kind) or len(plain["names"]) != columns:
         raise ValueError("its labels are damaged")
     timeline = Timeline(**plain["timeline"] | {"like": pd.Index([], dtype=kind, name=name)})
+    length, calendar = whole_number("length", plain["length"]), plain.get("calendar")
     return Labels(
-        tuple(plain["names"]), bool(plain["is_frame"]), timeline, whole_number("length", plain["length"])
+        tuple(plain["names"]), bool(plain["is_frame"]), timeline, length, calendar and tuple(calendar)
     )

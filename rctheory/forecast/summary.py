@@ -51,7 +51,7 @@ def as_text(model: Model, names: Sequence[str]) -> str:
     lines = _reservoirs(model) if found.method == "reservoir" else [_why_a_baseline(found)]
     for count, kind in (
         (found.outliers, "far outside the others"),
-        (found.filled, "on a straight line, as if filled in"),
+        (found.filled, "on a line or a spline, as if filled in"),
     ):
         if count:
             lines.append(

@@ -119,3 +119,12 @@ def test_unusual_series_are_continued_rightly(values):
     assert run(f"forecast odd.npy {QUICK} --out next.json").exit_code == 0
     found = json.loads(Path("next.json").read_text())["forecast"]
     np.testing.assert_allclose(found, values[-3:], atol=1e-6 * values.max())
+
+
+def test_a_saved_model_says_that_a_series_is_unlike_its_own_and_stays_at_its_level(model):
+    np.savetxt("high.txt", 1000 + 100 * np.random.default_rng(0).normal(size=100))
+    found = run(f"forecast high.txt --steps 50 {model} --json")
+    assert "figures above do not hold" in found.stderr
+    assert json.loads(found.stdout)["forecast"] == pytest.approx([1000] * 50, abs=400)
+    assert min(json.loads(found.stdout)["lower"]) >= 0
+    assert "do not hold" not in run(f"forecast wave.csv --steps 5 {model}").stderr

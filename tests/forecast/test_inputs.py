@@ -78,3 +78,68 @@ def test_no_window_or_forecast_spans_two_recordings():
     assert model.predict(3) == pytest.approx(runs[-1][23:26], abs=1e-3)
     assert model.skill_["reservoir"].horizon_is_lower_bound
     assert model.valid_horizon_ < 30
+
+
+DAYS, MONTHS = pd.date_range("2020-01-01", periods=43), pd.date_range("2020-01-01", periods=43, freq="MS")
+
+
+@pytest.mark.parametrize(
+    ("dates", "typed"),
+    [
+        (DAYS, lambda dates: dates.strftime("%m/%d/%Y")),
+        (DAYS, lambda dates: dates.strftime("%d.%m.%Y")),
+        (MONTHS, lambda dates: dates.strftime("%m/%d/%Y")),
+        (MONTHS, lambda dates: dates.strftime("%d/%m/%Y")),
+        (MONTHS, lambda dates: dates.strftime("%b %Y")),
+        (MONTHS, lambda dates: dates.strftime("%Y%m").astype(int)),
+        (DAYS, lambda dates: dates.strftime("%Y%m%d").astype(int)),
+        (DAYS, lambda dates: pd.MultiIndex.from_product([["station"], dates])),
+        *(
+            (pd.date_range("2020", periods=43, freq=each), lambda dates: dates)
+            for each in ("SMS", "BMS", "bh")
+        ),
+    ],
+)
+def test_dates_are_obeyed_and_continued_however_they_are_typed(dates, typed, tmp_path):
+    newest_first = pd.Series(np.arange(40.0), typed(dates[:40]))[::-1]
+    quick(newest_first).save(tmp_path / "model.npz")
+    found = Forecaster.load(tmp_path / "model.npz").predict(3)
+    assert list(found.index) == list(dates[40:])
+    assert found.to_numpy() == pytest.approx([40, 41, 42])
+
+
+@pytest.mark.parametrize(
+    ("index", "message"),
+    [
+        (pd.MultiIndex.from_arrays([MONTHS.year, MONTHS.month])[::-1], "falls"),
+        (pd.Index(np.roll(np.arange(1980, 2020), 7)), "falls"),
+        (pd.MultiIndex.from_product([["north", "south"], DAYS]), "list of recordings"),
+        (pd.Index([*DAYS.strftime("%Y-%m-%d"), "Total"]), "also 'Total'"),
+    ],
+)
+def test_an_index_whose_order_is_unclear_is_refused(index, message):
+    with pytest.raises(ValueError, match=message):
+        quick(pd.Series(1.0, index))
+
+
+@pytest.mark.parametrize(
+    ("fitted", "alike", "other"),
+    [
+        (0.01 * TIME, 5 + 0.01 * TIME, 0.02 * TIME),
+        (MONTHS.to_period("M"), MONTHS.to_period("M") + 9, DAYS.to_period("D")),
+        tuple(pd.to_datetime(step * TIME, unit="s") for step in (10.001, 9.999, 20)),
+    ],
+)
+def test_a_history_or_recording_at_another_pace_is_refused(fitted, alike, other):
+    model = quick(pd.Series(1.0, fitted))
+    assert len(model.predict(2, pd.Series(1.0, alike))) == 2
+    with pytest.raises(ValueError, match="history steps by"):
+        model.predict(2, pd.Series(1.0, other))
+    with pytest.raises(ValueError, match="a recording steps by"):
+        quick([pd.Series(1.0, other), pd.Series(1.0, fitted)])
+
+
+def test_an_empty_recording_is_passed_over_and_an_empty_column_is_named():
+    assert quick([np.arange(30.0), []]).predict(1) == pytest.approx([30])
+    with pytest.raises(ValueError, match="column 2 of series has no value"):
+        quick(np.c_[TIME, np.nan * TIME])

@@ -67,3 +67,30 @@ def test_an_unfamiliar_history_gets_an_interval_as_wide_as_its_errors(henon_mode
     stretches = sliding_window_view(spoil(henon[:2000]), 53)[::50]
     lower, upper = henon_model.interval(3, stretches[:, :50])
     assert np.mean((lower <= stretches[:, 50:]) & (stretches[:, 50:] <= upper)) > 0.8
+
+
+def share_held(model, series, steps, missing=np.s_[:0]):
+    stretches = sliding_window_view(series, 80 + steps, axis=0)[::30].swapaxes(1, -1)
+    histories, truth = stretches[:, :80].copy(), stretches[:, 80:]
+    histories.swapaxes(0, 1)[missing] = np.nan
+    lower, upper = model.interval(steps, histories)
+    return np.mean((lower <= truth) & (truth <= upper), axis=0)
+
+
+@pytest.mark.parametrize("gap", [12, 70])
+def test_a_gap_before_the_last_sample_widens_the_interval(henon_model, henon, gap):
+    assert share_held(henon_model, henon[:1600], 3, np.s_[-1 - gap : -1]).mean() > 0.7
+
+
+def test_a_column_that_ends_early_gets_the_interval_of_a_longer_lead():
+    table = lfilter([1], [1, -0.95], np.random.default_rng(0).normal(size=(300, 2)), axis=0)
+    model, ragged = Forecaster("quick").fit(table), table.copy()
+    ragged[-8:, 1] = np.nan
+    (whole,), (found,) = (np.diff(model.interval(9, each), axis=0) for each in (table, ragged))
+    assert found[0] == pytest.approx([whole[0, 0], whole[8, 1]], rel=0.3)
+
+
+@pytest.mark.parametrize("spoil", [lambda x: x + 10, lambda x: x - 50, lambda x: 2.3 * x])
+def test_a_linear_model_holds_a_history_of_another_level_or_size_at_long_leads(spoil):
+    series = lfilter([1], [1, -0.8], np.random.default_rng(0).normal(size=1500))
+    assert share_held(Forecaster("quick").fit(series[:300]), spoil(series), 30)[10:].mean() > 0.75

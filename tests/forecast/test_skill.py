@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.interpolate import CubicSpline
 from scipy.signal import lfilter
 
 from rctheory import Forecaster
 from rctheory.forecast.baselines import wanders
-from rctheory.forecast.screening import filled_in, ordinary_range
+from rctheory.forecast.screening import filled_in, ordinary_range, splined
 from rctheory.forecast.skill import Skill
 from rctheory.systems import attractors
 
@@ -112,17 +113,29 @@ def test_cycles_return_to_their_mean_and_walks_and_trends_do_not():
     assert sum(wanders(each, 40) for each in shocks + np.arange(1000) / 50) >= 28
 
 
-@pytest.mark.parametrize("spoil", ["one outlier", "many outliers", "interpolation"])
+@pytest.mark.parametrize("spoil", ["one outlier", "many outliers", "interpolation", "spline"])
 def test_spoiled_noise_buys_no_horizon(spoil):
     horizons = []
     for noise in 20 + noises(3, 150):
+        kept = np.flatnonzero(np.arange(150) % 50 < 15)
         if spoil == "interpolation":
-            kept = np.flatnonzero(np.arange(150) % 50 < 15)
             noise = np.interp(np.arange(115), kept, noise[kept])
+        elif spoil == "spline":
+            noise = CubicSpline(kept, noise[kept])(np.arange(115))
         else:
             noise[[50] if spoil == "one outlier" else [11, 30, 37, 70, 101, 108, 139]] = 255
         horizons.append(quick(noise).valid_horizon_)
     assert np.median(horizons) <= 1
+
+
+def test_an_outlier_at_the_very_end_buys_no_horizon_and_is_not_continued():
+    model = quick(np.r_[20 + noises(1, 150)[0], 255])
+    assert model.valid_horizon_ <= 1
+    assert model.predict(2) == pytest.approx([20, 20], abs=2)
+
+
+def test_one_event_in_a_flat_series_buys_no_horizon():
+    assert quick(np.arange(101) == 50).valid_horizon_ <= 1
 
 
 def test_an_outlier_does_not_spoil_a_chaotic_forecast(henon):
@@ -153,8 +166,10 @@ def test_real_dynamics_are_not_screened_out(henon):
         spikes.round(2),
         TIME % 7.0,
         np.abs(TIME % 20.0 - 10),
+        (0.03 * TIME) % 1 * (1 - (0.03 * TIME) % 1),
+        (100 * np.sin(0.03 * TIME) + noises(1, 400)[0] / 3).round() / 7,
     ):
-        assert not filled_in(series).any()
+        assert not (filled_in(series) | splined(series)).any()
         assert ordinary_range(series) == (-np.inf, np.inf)
 
 
