@@ -130,10 +130,10 @@ class Ensemble:
         rng = np.random.default_rng(zlib.crc32((np.nan_to_num(past[-2:]).round(3) + 0.0).tobytes()))
         steps, found, done = len(linear), np.empty((4, *linear.shape)), 0
         (window,), (correction,) = self.predictor.launch(past, np.array([len(past)]))
-        gaps, first = np.isnan(past).any(axis=1), 1
+        gaps, first = np.isnan(past), 1
         if gaps[-self.predictor.memory :].any():
             # The paths have already run through the gaps, so they are calibrated as for a longer lead.
-            window, first = window + self._doubts(past, count, rng), 1 + int(gaps.sum())
+            window, first = window + self._doubts(past, count, rng), 1 + int(gaps.any(axis=1).sum())
         blocks = self.paths(window, correction, steps, count, rng, even=True)
         if steps > _BLOCK:
             blocks = progress_bar(blocks, total=-(-steps // _BLOCK), desc="Forecasting")
