@@ -14,7 +14,7 @@ from rctheory.forecast.ensemble import Ensemble
 from rctheory.forecast.folds import MAX_LEAD, Fold, longest_memory, make_folds
 from rctheory.forecast.gaussian_process import GaussianProcess
 from rctheory.forecast.lineup import Lineup
-from rctheory.forecast.model import METHODS, Example, Findings, Model, empty_rows
+from rctheory.forecast.model import METHODS, Example, Findings, Model, empty_rows, floored
 from rctheory.forecast.predictor import Predictor
 from rctheory.forecast.rule import Indices
 from rctheory.forecast.screening import Mask, filled_in, ordinary_range, splined, strays
@@ -94,7 +94,7 @@ def fit_model(
     least = np.nanmin(screened, axis=0)
     # A law that holds exactly is followed through zero.
     is_exact = findings.method != "reservoir" and ensemble.noise.scales.max() < EXACT
-    floor = np.where((least >= 0) & (not is_exact), least / 100, -np.inf)
+    floor = np.where((least >= 0) & (not is_exact), least * 1e-9, -np.inf)
     skill = {
         m: tuple(map(lambda s, scale: s.scaled(scale), each, units.scale))
         for m, each in findings.skill.items()
@@ -103,7 +103,7 @@ def fit_model(
     findings = replace(
         findings,
         skill=skill,
-        example=example and replace(example, outlook=np.maximum(example.outlook, floor)),
+        example=example and replace(example, outlook=floored(example.outlook, floor)),
         samples=int(np.count_nonzero(unbroken(values))),
         outliers=int(outliers.sum()),
         filled=int(filled.sum()),

@@ -87,7 +87,7 @@ class Model:
         # At a level of its own, the history alone says whether a variable is positive.
         floor = self.floor if facing.wanders == self.ensemble.wanders else np.zeros(self.columns)
         was_negative = (past < self.units.remove(np.zeros(self.columns)) - 1e-9).any(axis=0)
-        return np.maximum(self.units.restore(found), np.where(was_negative, -np.inf, floor))
+        return floored(self.units.restore(found), np.where(was_negative, -np.inf, floor))
 
     def is_familiar(self, history: Array) -> bool:
         return self.ensemble.facing(self._past(history)[0]) is self.ensemble
@@ -117,6 +117,12 @@ class Model:
         smooth = np.abs(np.diff(path, axis=1, prepend=windows[:, -1:, None])) <= leap
         plausible = np.logical_and.accumulate(smooth & (low <= path) & (path <= high), axis=1)
         return np.where(plausible, path, self.ensemble.linear.forecast(past, end, steps))
+
+
+def floored(outlook: Array, floor: Array) -> Array:
+    """No value below ``floor``. The upper edge rises with the expected value, so that the interval stays open."""
+    expected, lower, upper = outlook
+    return np.maximum([expected, lower, upper + np.maximum(floor - expected, 0)], floor)
 
 
 def empty_rows(series: Array) -> int:

@@ -61,21 +61,29 @@ def filled_in(values: Array) -> Mask:
     if np.count_nonzero(bent[2:] & bent[1:-1] & bent[:-2]) < _LEAST_ROUGH:
         return found
     step, usual = np.diff(np.unique(values[bent])).min(initial=1), np.quantile(bends[bent], 0.75)
-    # Rounding after the filling bends a line by up to two of the steps between levels.
-    tolerance = rounding + 2.01 * step * (step < 0.02 * usual)
     # On coarse levels a smooth stretch looks straight too, so there its samples are not independent chances.
-    chance = min(2 * max(tolerance, step) / usual, 0.9) ** (1 if step < 0.02 * usual else 1 / 3)
-    first, last = np.flatnonzero(np.diff(bends <= tolerance, prepend=False)).reshape(-1, 2).T
-    long = last - first >= np.log(_CHANCE / len(values)) / np.log(chance)
-    kinked = np.fmax(bends[first - 1], bends[last]) > 3 * max(tolerance, step)
-    first, last = first[long & kinked], last[long & kinked]
+    is_fine = step < 0.02 * usual
+    # Rounding after the filling bends a line by up to two of the steps between levels.
+    for slack in [2.01 * step] if is_fine else [0, 2.01 * step] if step < 0.1 * usual else [0]:
+        tolerance = rounding + slack
+        chance = min(2 * max(tolerance, step) / usual, 0.9) ** (1 if is_fine else 1 / 3)
+        least = np.log(_CHANCE / len(values)) / np.log(chance)
+        for begin, end in _stretches(values, bends, tolerance, least, 3 * max(tolerance, step)):
+            changes = np.diff(values[begin + 2 : end - 2])
+            found[begin:end] |= is_fine or not (np.any(changes > rounding) and np.any(changes < -rounding))
+    return found
+
+
+def _stretches(values: Array, bends: Array, tolerance: float, least: float, kink: float) -> NDArray[np.intp]:
+    """The begin and end of each run of at least ``least`` bends within ``tolerance`` that meets a ``kink``."""
+    runs = np.flatnonzero(np.diff(bends <= tolerance, prepend=False)).reshape(-1, 2)
+    first, last = runs.T
+    runs = runs[(last - first >= least) & (np.fmax(bends[first - 1], bends[last]) > kink)]
+    first, last = runs.T
     # A ramp or a floor that recurs, like the nights of a solar panel, belongs to the dynamics.
     _, kinds, counts = np.unique(values[first].round(9), return_inverse=True, return_counts=True)
     inner = (np.nanmin(values) < values[first]) & (values[first] < np.nanmax(values))
-    recurs = (counts[kinds] > 2) & ~(inner & (values[first] == values[last]))
-    for begin, end in zip(first[~recurs], last[~recurs], strict=True):
-        found[begin:end] = True
-    return found
+    return runs[(counts[kinds] <= 2) | (inner & (values[first] == values[last]))]
 
 
 def splined(values: Array) -> Mask:
@@ -90,16 +98,15 @@ def splined(values: Array) -> Mask:
     jolts = np.pad(np.abs(np.diff(values, 4)), 2, constant_values=np.nan)
     # One kink, like a bounce, jolts four samples in a row, and noise jolts them all.
     rough = np.convolve(jolts > _ROUGH, np.ones(7), "same") == 7
-    if np.count_nonzero(rough) < _LEAST_ROUGH:
+    # An ODE solver's output lies on cubics too. But only in noise do differences grow with their order.
+    bends = np.pad(np.abs(np.diff(values, 2)), 1)
+    if np.count_nonzero(rough) < _LEAST_ROUGH or np.median(jolts[rough]) < 2 * np.median(bends[rough]):
         return found
-    levels = values[rough]
     first, last = np.flatnonzero(np.diff(jolts <= _POLYNOMIAL, prepend=False)).reshape(-1, 2).T
-    step = np.diff(np.unique(levels)).min(initial=1)
-    for begin, end in zip(first, last, strict=True):
-        # Rounded values lie on a cubic by chance, but a spline's values fall between their levels.
-        between = (values[begin - 1 : end + 1] - levels[0]) / step
-        is_unrounded = np.abs(between - between.round()).max() > 0.01
-        is_curved = np.abs(np.diff(values[begin - 1 : begin + 2], 2)) > _POLYNOMIAL
-        if end - begin > 1 and is_unrounded and is_curved and np.fmax(jolts[begin - 1], jolts[end]) > _KINK:
-            found[begin - 1 : end + 1] = True
+    step = jolts[jolts > _KINK].min()
+    kept = (last - first > 3) & (np.fmax(jolts[first - 1], jolts[last]) > _KINK)
+    for begin, end in zip(first[kept], last[kept], strict=True):
+        # Rounded values lie on a cubic by chance, but then they bend by whole steps.
+        bends = np.diff(values[begin - 1 : end + 1], 2) / step
+        found[begin - 1 : end + 1] |= np.abs(bends - bends.round()).max() > 0.01
     return found

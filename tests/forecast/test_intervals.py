@@ -94,3 +94,9 @@ def test_a_column_that_ends_early_gets_the_interval_of_a_longer_lead():
 def test_a_linear_model_holds_a_history_of_another_level_or_size_at_long_leads(spoil):
     series = lfilter([1], [1, -0.8], np.random.default_rng(0).normal(size=1500))
     assert share_held(Forecaster("quick").fit(series[:300]), spoil(series), 30)[10:].mean() > 0.75
+
+
+def test_the_interval_of_a_decaying_series_does_not_close_on_a_floor():
+    decay = 100 * np.exp(-np.arange(300) / 30 + 0.02 * np.random.default_rng(0).normal(size=300))
+    lower, upper = Forecaster("quick").fit(decay[:100]).interval(200)
+    assert np.all(((lower >= 0) & (lower <= decay[100:]) & (decay[100:] <= upper))[100:])

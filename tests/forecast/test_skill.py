@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.integrate import solve_ivp
 from scipy.interpolate import CubicSpline
 from scipy.signal import lfilter
 
@@ -113,13 +114,16 @@ def test_cycles_return_to_their_mean_and_walks_and_trends_do_not():
     assert sum(wanders(each, 40) for each in shocks + np.arange(1000) / 50) >= 28
 
 
-@pytest.mark.parametrize("spoil", ["one outlier", "many outliers", "interpolation", "spline"])
+@pytest.mark.parametrize("spoil", ["one outlier", "many outliers", "interpolation", "spline", "rounded"])
 def test_spoiled_noise_buys_no_horizon(spoil):
     horizons = []
     for noise in 20 + noises(3, 150):
         kept = np.flatnonzero(np.arange(150) % 50 < 15)
         if spoil == "interpolation":
             noise = np.interp(np.arange(115), kept, noise[kept])
+        elif spoil == "rounded":
+            noise[30:120] = np.linspace(noise[30], noise[119], 90)
+            noise = noise.round(1)
         elif spoil == "spline":
             noise = CubicSpline(kept, noise[kept])(np.arange(115))
         else:
@@ -166,6 +170,10 @@ def test_real_dynamics_are_not_screened_out(henon):
         spikes.round(2),
         TIME % 7.0,
         np.abs(TIME % 20.0 - 10),
+        solve_ivp(
+            lambda t, x: [x[1], 5 * (1 - x[0] ** 2) * x[1] - x[0]], (0, 80), [2, 0], "RK23", TIME / 5
+        ).y[0],
+        (noises(1, 2000)[0].cumsum().cumsum() / 50).round(2),
         (0.03 * TIME) % 1 * (1 - (0.03 * TIME) % 1),
         (100 * np.sin(0.03 * TIME) + noises(1, 400)[0] / 3).round() / 7,
     ):
