@@ -19,9 +19,9 @@ from rctheory.verdict import Basis, Outcome, Verdict
 _FEWEST_SAMPLES = 20
 # In standard deviations: about twenty turns around an attractor.
 _LEAST_TRAVEL = 120
-# Pairs with a larger ratio are kept apart about as well as any. The second figure is for a pinch.
-_SEPARATED, _SEPARATED_IN_A_PINCH = 0.4, 0.025
-_OVERLAPPING = 0.05
+# Pairs with a larger ratio are kept apart about as well as any. A pinch or a rough map has smaller ones.
+_SEPARATED, _SEPARATED_IN_A_PINCH, _SEPARATED_IF_ROUGH = 0.4, 0.025, 0.02
+_OVERLAPPING, _RARE = 0.05, 0.05
 _PERIODIC, _ROUNDING = 3e-4, 1e-12
 # The states on a cycle settle, and its points are rounded, to about this share of their spread.
 _SETTLED = 1e-9
@@ -65,6 +65,7 @@ class _Judge:
     def __init__(self, sampled: SampledMap, points: Array) -> None:
         self.sampled, self._points = sampled, points[sampled.skipped :]
         self._pinch: Approach | None = None
+        self._is_rough = False
 
     def no_function(self, found: Disagreement) -> Verdict:
         evidence = (
@@ -135,11 +136,18 @@ class _Judge:
             return True
         if sampled.matrix.shape[1] < max(12, 6 * sampled.points.shape[1]):
             return False
-        # So many directions would keep sheets far apart, if they are apart at all.
-        ratio = norm(np.subtract(*sampled.view[pair])) / norm(np.subtract(*sampled.points[pair]))
-        if found and min(ratio, found.gap / norm(np.subtract(*found.points))) > _SEPARATED * stretch:
+        if are_told_apart(sampled, pair, KEEN):
             return True
-        return are_told_apart(sampled, pair, KEEN)
+        if not found:
+            return False
+        # In so many directions the models of a rough map have large errors, but at a crossing they still meet.
+        ratio = norm(np.subtract(*sampled.view[pair])) / norm(np.subtract(*sampled.points[pair]))
+        ratio = min(ratio, found.gap / norm(np.subtract(*found.points))) / stretch
+        if ratio > _SEPARATED:
+            return True
+        is_rough = bool(not sampled.is_flow and ratio > _SEPARATED_IF_ROUGH and self._twins.share < _RARE)
+        self._is_rough |= is_rough
+        return is_rough
 
     @cached_property
     def _is_curve(self) -> bool:
@@ -196,6 +204,8 @@ class _Judge:
     def _holds(self, margin: float) -> Verdict:
         reason = f"no two distinct points among {len(self.sampled.points):,} share an image"
         reason += f"; the margin is {margin:.2g}"
+        if self._is_rough:
+            reason += ". The map is rough: a few pairs stay apart, but by less than the error of its models"
         if self._pinch:
             reason += f". The states nearly stall near row {int(self._pinch.times[0]) + self.sampled.skipped}"
         return _verdict(True, reason, margin)

@@ -265,3 +265,12 @@ def test_a_symmetry_that_is_only_just_broken_is_no_fold():
     )
     outcomes = [check_injectivity(path, each.drive(path @ [3e-3, 0, 1])).outcome for each in reservoirs]
     assert "fails" not in outcomes
+
+
+def test_henon_holds_through_many_mixed_delays():
+    points = henon(10_000, discard=100)
+    delays = LinearReservoir.takens(20).drive(points[:, 0])
+    mixings = np.random.default_rng(0).normal(size=(4, 20, 20)) / 20
+    outcomes = [check_injectivity(points, np.tanh(delays @ mixing)).outcome for mixing in mixings]
+    assert outcomes.count("holds") >= 3
+    assert "fails" not in outcomes
