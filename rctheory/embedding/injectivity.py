@@ -130,7 +130,7 @@ class _Judge:
         return self._holds(margin)
 
     def _are_apart(self, pair: Indices, stretch: float, found: Approach | None) -> bool:
-        """Evidence that needs no accurate model of the map."""
+        """For a pair that the models leave unresolved."""
         sampled = self.sampled
         if are_told_apart(sampled, pair):
             return True
@@ -140,6 +140,10 @@ class _Judge:
             return True
         if not found:
             return False
+        if found.stalls and sampled.is_flow:
+            # A pinch, one end of which is too thinly sampled to show it.
+            self._pinch = found
+            return True
         # In so many directions the models of a rough map have large errors, but at a crossing they still meet.
         ratio = norm(np.subtract(*sampled.view[pair])) / norm(np.subtract(*sampled.points[pair]))
         ratio = min(ratio, found.gap / norm(np.subtract(*found.points))) / stretch

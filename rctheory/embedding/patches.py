@@ -112,8 +112,12 @@ class Approach(NamedTuple):
     """In the view."""
     dimension: int = 0
     """That of the patches."""
-    is_pinch: bool = False
-    """The line between the places lies in both sheets, and the map nearly collapses it."""
+    stalls: int = 0
+    """At how many of the places the line between them lies in the sheet, and the map nearly collapses it."""
+
+    @property
+    def is_pinch(self) -> bool:
+        return self.stalls == 2
 
 
 def closest_approach(sampled: SampledMap, chart: Chart, pair: Indices) -> Approach | None:
@@ -180,7 +184,7 @@ class _Meeting:
             self._weights,
             float(norm(self._gaps[view])),
             len(places[0]),
-            all(map(self._collapses_chord, np.hsplit(self._slopes, [len(places[0])]))),
+            sum(map(self._collapses_chord, np.hsplit(self._slopes, [len(places[0])]))),
         )
         if not is_apart and max(map(norm, self._weights)) > _AMONG_SAMPLES:
             return found, max(wanted, 1e-9)
