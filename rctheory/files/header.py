@@ -55,7 +55,9 @@ def find_header(sheet: Sheet, sample: list[list[str]], header: bool | None) -> H
         return found[:1] == [kinds[data[0]]] and not (is_title and "text" in map(kind_of, cells))
 
     def holds_numbers(cells: list[str]) -> bool:
-        held = [cells[k] for k in data if k < len(cells)]
+        # A stray delimiter in a date or a number moves the later cells of its row to the right.
+        shift = max(len(cells) - width, 0) * any(map(str.isdigit, "".join(cells[:1])))
+        held = [cells[k + moved] for k in data for moved in (0, shift) if k < len(cells)]
         return any(map(is_numeric, [line := " ".join(cells), *line.split()[:1]] if width == 1 else held))
 
     above: dict[int, list[str]] = {}

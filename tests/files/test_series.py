@@ -276,3 +276,9 @@ def test_a_first_zero_far_from_the_rest_is_a_question(read):
     with pytest.raises(ValueError, match="set header to yes or no"):
         read(lines)
     assert [len(read(lines, header=header).values) for header in (True, False)] == [60, 61]
+
+
+def test_a_first_row_that_a_stray_delimiter_lengthens_is_no_header(read):
+    lines = rows("{t:%Y-%m-%d},{v}", DAYS)
+    with pytest.raises(ValueError, match="row 2"):
+        read(["when,x", f"Dec 20th,2019 AD,{VALUES[0]}", *lines[1:]])
