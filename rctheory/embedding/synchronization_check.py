@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,6 +12,7 @@ import numpy as np
 from rctheory.embedding.checks import check_embedding
 from rctheory.embedding.injectivity import check_injectivity
 from rctheory.embedding.noise_gain import NOISE, noise_gain
+from rctheory.progress import progress_bar
 from rctheory.reservoirs import LinearReservoir
 from rctheory.systems.manifolds import Box
 from rctheory.systems.system import System
@@ -84,8 +86,15 @@ def check_synchronization(
     >>> print(found.part("synchronizes").outcome, found.part("smoothness").outcome, round(found.holder, 1))
     holds fails 0.6
     """
-    reservoir, rng = instance("f", f, Synchronization).reservoir, np.random.default_rng(rng)
-    steps = run_length(reservoir, steps)
+    steps = run_length(instance("f", f, Synchronization).reservoir, steps)
+    with progress_bar(total=4, desc="checking", unit="stage") as bar:
+        return _check(f, steps, np.random.default_rng(rng), bar.update)
+
+
+def _check(
+    f: Synchronization, steps: int, rng: np.random.Generator, advance: Callable[[], object]
+) -> SynchronizationVerdict:
+    reservoir = f.reservoir
     stable = (
         replace(stability(reservoir), name=forgetting.NAME)
         if isinstance(reservoir, LinearReservoir)
@@ -94,10 +103,12 @@ def check_synchronization(
     if stable is not None and stable.outcome != Outcome.HOLDS:
         return _without_f(stable, conditional_exponents(f, count=1, steps=steps, rng=rng))
     points, run, conditional = _settled(f, steps, rng)
+    advance()
     synchronizes = forgetting.tanh_forgetting(f, run, conditional, rng) if stable is None else stable
     if synchronizes.outcome != Outcome.HOLDS:
         return _without_f(synchronizes, in_time(conditional, f))
 
+    advance()
     spectrum, is_regular = _spectrum(f.system, points, rng)
     unit = f.system.time_step or 1.0
     each_step = Spectrum(spectrum.exponents * unit, spectrum.errors * unit)
@@ -107,7 +118,9 @@ def check_synchronization(
         typical = Rates.of(points, run, conditional, each_step)
         worst = worst_orbit(f, typical, rng)
     conditional, dimension = _filtered_dimension(run, conditional, each_step, rng)
+    advance()
     injectivity, gain = _recovery(f, typical, worst, spectrum, rng)
+    advance()
     parts = [synchronizes, smoothness(f, typical, worst, rng), injectivity]
     holders = {part.name: (part.witness or {})["holder"] for part in parts[1].parts}
     return SynchronizationVerdict(
