@@ -31,11 +31,10 @@ _COMMANDS = {
     "recheck proof.json": None,
     "prove 50.npz --system henon --observation x --within 1e-6": 5,
     "embed 20000.csv": None,
-    "embed 200000.csv": None,
+    "embed 200000.csv --out larger": None,
     "forecast 20000.csv --steps 500 --effort quick": 10,
     "verify --effort quick --out report": 30,
     "report report": None,
-    "replay thm-4.5 1": None,
 }
 
 

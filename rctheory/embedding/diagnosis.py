@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 from rctheory.embedding.learned_map import Exponent, largest_exponent
 from rctheory.embedding.linearity import FEWEST_WINDOWS, SURROGATES, foresight, surrogate_test
 from rctheory.embedding.recording import decorrelation_lag, delay_states, normal_scores, recorded, unbroken
+from rctheory.numerics.threads import on_one_thread
 from rctheory.progress import progress_bar
 from rctheory.validation import Array, Seed
 
@@ -41,6 +42,7 @@ class Diagnosis:
         return f"{self.kind} (sampled): {'; '.join([self.reason, *self.notes])}."
 
 
+@on_one_thread
 def diagnose(series: ArrayLike, *, rng: Seed = None) -> Diagnosis:
     """Tell whether an evenly sampled series is "chaotic", "regular", "noise" or "undecided".
 

@@ -12,6 +12,7 @@ from rctheory.numerics.definite import is_positive_definite, singular_value_boun
 from rctheory.numerics.powers import Check, unchecked
 from rctheory.numerics.radius import radius_bounds
 from rctheory.numerics.spectrum import spectral_radius
+from rctheory.numerics.threads import on_one_thread
 from rctheory.reservoirs import Reservoir
 from rctheory.theory.echo_state_search import CircleCriterion
 from rctheory.theory.echo_state_witness import refute
@@ -47,6 +48,7 @@ class Contraction:
         return singular_value_bounds(self.factor)
 
 
+@on_one_thread
 def echo_state(reservoir: Reservoir) -> Verdict:
     """Whether any two runs of a tanh reservoir under the same input converge, whatever that input is.
 
@@ -89,6 +91,7 @@ def echo_state(reservoir: Reservoir) -> Verdict:
     return Verdict(name, Outcome.UNDECIDED, Basis.SAMPLED, reason, None, provable, advice)
 
 
+@on_one_thread
 def contraction_certificate(reservoir: Reservoir, *, check: Check = unchecked) -> Contraction | None:
     """A norm in which every step contracts, proved, with a rate as small as is cheap. None if none is found.
 
