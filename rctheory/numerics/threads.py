@@ -6,7 +6,8 @@ from typing import ParamSpec, TypeVar
 import scipy.linalg  # noqa: F401  (the controller sees only the libraries that are loaded)
 from threadpoolctl import ThreadpoolController
 
-_P, _R = ParamSpec("_P"), TypeVar("_R")
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 _CONTROLLER = ThreadpoolController()
 
 
