@@ -34,7 +34,7 @@ class Whitened(ABC):
 
     @staticmethod
     def of(f: Synchronization) -> Whitened:
-        return Filters.of(f) if isinstance(f.reservoir, LinearReservoir) else Runs.of(f)
+        return WhitenedSeries.of(f) if isinstance(f.reservoir, LinearReservoir) else Runs.of(f)
 
     @abstractmethod
     def times(self, matrix: Array) -> Self:
@@ -68,7 +68,7 @@ class Whitened(ABC):
 
 
 @dataclass(frozen=True)
-class Filters(Whitened):
+class WhitenedSeries(Whitened):
     """For a linear reservoir. The matrix is applied to the vectors AʲC before they are summed, so stretching
     the weak directions does not stretch the rounding of the sum."""
 
@@ -78,7 +78,7 @@ class Filters(Whitened):
     rate: float
 
     @staticmethod
-    def of(f: Synchronization) -> Filters:
+    def of(f: Synchronization) -> WhitenedSeries:
         """With orthonormal filters. Directions that float64 cannot resolve are dropped."""
         sizes = np.array([each.observation.bounds(np.float64).size[:2] for each in f.channels]).clip(1e-300)
         cuts = [
@@ -94,7 +94,9 @@ class Filters(Whitened):
         kept = singular > _WEAKEST_DIRECTION * singular[0]
         filters = scaled @ directions[kept].T / singular[kept] / sizes[:, :1, None]
         observations = tuple(each.observation for each in f.channels)
-        return Filters(f.system, singular[kept] / max(singular[0], 1e-300), observations, filters, rate)
+        return WhitenedSeries(
+            f.system, singular[kept] / max(singular[0], 1e-300), observations, filters, rate
+        )
 
     def times(self, matrix: Array) -> Self:
         return replace(self, coefficients=self.coefficients @ matrix)

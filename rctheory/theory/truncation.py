@@ -133,14 +133,14 @@ def _term_errors(system: System, observation: Observation, cut: Truncation, dtyp
     entry = _ENTRY_ROUNDOFFS * unit * width
     products = 4 * width**3 * unit
 
-    # The computed backward orbit drifts from the true one, since ψ amplifies the error of every step.
+    # The computed backward orbit strays from the true one, since ψ amplifies the error of every step.
     step = (psi.rounding[0] + 3 * unit * (psi.size[0] + np.pi * width)) * (1 + system.manifold.curvature)
     growth = np.minimum(K * rate ** np.arange(cut.terms), 1e200)
-    drift = entry * growth + step * (np.cumsum(growth) - growth)
+    stray = entry * growth + step * (np.cumsum(growth) - growth)
 
     def error_in(bounds: Bounds, k: int) -> Array:
-        """The error in a k-th derivative that is evaluated, with rounding, at a point that has drifted."""
-        moved = np.minimum(bounds.size[k + 1] * drift, 2 * bounds.size[k])
+        """The error in a k-th derivative that is evaluated, with rounding, at a point that has strayed."""
+        moved = np.minimum(bounds.size[k + 1] * stray, 2 * bounds.size[k])
         return moved + bounds.rounding[k] + products * bounds.size[k] * (k > 0)
 
     in_psi, in_omega = partial(error_in, psi), partial(error_in, omega)

@@ -5,7 +5,7 @@ from scipy.spatial.distance import pdist
 import rctheory as rc
 from rctheory.embedding import hunting
 from rctheory.embedding.survey import Survey
-from rctheory.embedding.whitened import Filters, Whitened
+from rctheory.embedding.whitened import Whitened, WhitenedSeries
 
 LOOP = rc.TrigObservation([[2], [1]], [1, 0.1], [0, 0])
 
@@ -101,7 +101,7 @@ def test_a_loop_far_smaller_than_the_grid_is_found():
             np.vstack([delays.real, delays.imag]), np.array([[*curve, 0, 0], [0, 0, *-curve]]).T
         )
         omega = rc.TrigObservation([[1], [2]], [1, 1], [0, 0])
-        g = Filters(rc.systems.get("rotation"), np.ones(2), (omega,), rows[None], 1.0)
+        g = WhitenedSeries(rc.systems.get("rotation"), np.ones(2), (omega,), rows[None], 1.0)
         low = hunting.lowest_stretch(Survey.of(g, g.system.manifold.grid(128)))
         assert ("fails" if low.value < hunting.ZERO else "holds") == expected
 
