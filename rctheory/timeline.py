@@ -11,6 +11,7 @@ from rctheory.validation import MAX_SERIES_LENGTH, whole_number
 Places = NDArray[np.intp]
 _SECOND, _DAY = 10**6, 86_400 * 10**6
 _EPOCH = np.datetime64("1970-01-01")
+_MONTH = np.timedelta64(1, "M")
 _DURATIONS = {"day": _DAY, "hour": 3600 * _SECOND, "minute": 60 * _SECOND, "second": _SECOND}
 
 
@@ -84,7 +85,7 @@ class Timeline:
         counts, shift = np.rint(times).astype("int64"), np.timedelta64(self.shift, "us")
         if self.unit == "month":
             months = counts.astype("datetime64[M]")
-            last_day = months + 1 + np.timedelta64(self.shift % _DAY - _DAY, "us")
+            last_day = months + _MONTH + np.timedelta64(self.shift % _DAY - _DAY, "us")
             return np.minimum(months + (self.shift < 0) + shift, last_day)
         if self.unit == "weekday":
             return np.busday_offset(_EPOCH, counts) + shift
@@ -154,7 +155,7 @@ def _counted(index: Any) -> tuple[NDArray[Any], Timeline]:
     days, clock = (local // _DAY).astype("datetime64[D]"), int(local[local.argmax()] % _DAY)
     if step >= 28:
         months = days.astype("datetime64[M]")
-        into, left = (days - months).astype(int), (days - (months + 1)).astype(int)
+        into, left = (days - months).astype(int), (days - (months + _MONTH)).astype(int)
         # A fixed number of days drifts through the month, unlike a monthly date.
         drift = min(np.ptp(into), np.ptp(left))
         if drift == 0 or (drift <= 6 and np.ptp(np.diff(local)) > 0):

@@ -73,7 +73,7 @@ def _from_parts(clock: Clock) -> Any:
     numbers = {part: part_numbers(column) for part, column in clock.items() if part not in ("clock", "half")}
     counts = 12 * (numbers["year"] - 1970) + numbers.get("month", 3 * numbers.get("quarter", 1) - 2) - 1
     months = np.where(
-        np.isnan(counts), np.datetime64("NaT"), np.nan_to_num(counts).astype(int).astype("M8[M]")
+        np.isnan(counts), np.datetime64("NaT", "M"), np.nan_to_num(counts).astype(int).astype("M8[M]")
     )
     if "week" in clock:
         fourth = months + np.timedelta64(3, "D")
