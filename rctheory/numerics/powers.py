@@ -27,6 +27,8 @@ _MAX_ENTRIES = 2**26
 # Bits of precision. The second is float64 with split products, and the others are Arb.
 _FLOAT64, _SPLIT = 53, 54
 _IN_ARB = (192, 768, 3072)
+# The largest matrix for whose radius each precision is followed by the next.
+_LARGEST_GIVEN_MORE = {192: 128, 768: 30}
 _MOST_SQUARINGS = 32
 # A squaring in Arb takes seconds beyond this size.
 _LARGEST_QUICK_IN_ARB = 300
@@ -130,7 +132,7 @@ def power_bounds(A: Array | Ball, scale: float, *, in_arb: bool = False) -> Iter
             if bits == _FLOAT64 and _is_lost(power):
                 break
         # More digits help only if digits ran out, rather than squarings or the range of float64.
-        if not (_is_lost(power) and size <= 30):
+        if not (_is_lost(power) and size <= _LARGEST_GIVEN_MORE.get(bits, 0)):
             break
 
 

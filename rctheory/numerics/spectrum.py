@@ -31,6 +31,17 @@ def spectral_radius(A: Any, *, generic: bool = False) -> float:
     return max(_block_radius(block, generic) for block in irreducible_blocks(A))
 
 
+def radius_recurs(A: Any, radius: float) -> bool:
+    """Whether the eigenvalues give this radius again with other roundings, so that rounding does not decide it."""
+    mirrored = A[::-1, ::-1].T
+    if sparse.issparse(A):
+        second = spectral_radius(sparse.csr_array(mirrored), generic=True)
+    else:
+        with announced(len(A)):
+            second = np.abs(np.linalg.eigvals(mirrored)).max()
+    return math.isclose(radius, second, rel_tol=1e-9)
+
+
 def irreducible_blocks(A: Any) -> Iterator[Any]:
     """The diagonal blocks of ``A`` in block triangular form. Equal blocks of one entry come once."""
     if not sparse.issparse(A) and A.all():
@@ -108,11 +119,8 @@ def _block_radius(block: Any, generic: bool) -> float:
         block = block.toarray()
     with announced(size):
         radius = float(np.abs(np.linalg.eigvals(block)).max())
-    if size <= EXACT_SIZE and not generic:
-        # The same eigenvalues with other roundings. They differ when rounding decides them.
-        second = np.abs(np.linalg.eigvals(block[::-1, ::-1].T)).max()
-        if not math.isclose(radius, second, rel_tol=1e-9):
-            return exact_radius(block)[0]
+    if size <= EXACT_SIZE and not generic and not radius_recurs(block, radius):
+        return exact_radius(block)[0]
     return radius
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 from rctheory.numerics.radius import RadiusBounds
+from rctheory.numerics.spectrum import radius_recurs
 from rctheory.reservoirs import LinearReservoir
 from rctheory.verdict import Basis, Outcome, Verdict
 
@@ -51,6 +52,11 @@ def _verdict(condition: RadiusCondition, bounds: RadiusBounds, reservoir: Linear
             if radius > unsafe * (1 + _TOO_CLOSE)
             else None
         )
+        if truth is False and not radius_recurs(reservoir.A, radius):
+            # Rounding scatters a nearly defective eigenvalue, which inflates the radius.
+            reason += ", and rounding decides its float64 eigenvalues"
+            advice = "use a matrix that is further from defective, or a smaller one"
+            return Verdict(condition.name, Outcome.UNDECIDED, basis, reason, advice=advice)
         if truth is not None:
             reason = f"{condition.reason(RadiusBounds(radius, radius))}, going by float64 eigenvalues"
     advice = "" if truth else f"use a spectral radius below {readable_limit(safe)}"

@@ -283,3 +283,12 @@ def test_no_size_is_advised_from_a_list_of_orbits_that_is_not_complete(census):
 def test_what_the_theorems_do_not_cover_is_sent_to_the_check_that_does(name, reservoir):
     with pytest.raises(ValueError, match="check_synchronization"):
         check(name, reservoir=reservoir)
+
+
+@pytest.mark.parametrize(("size", "expected"), [(100, ("holds", "proved")), (320, ("undecided", "sampled"))])
+def test_scattered_eigenvalues_do_not_refute_stability(size, expected):
+    """A is exactly similar to a Jordan block at 7/8, and LAPACK puts its radius above 1."""
+    shear = np.outer(np.ones(size), np.tile([1, -1], size // 2))
+    A = (np.eye(size) + shear) @ (0.875 * np.eye(size) + 0.25 * np.eye(size, k=1)) @ (np.eye(size) - shear)
+    part = rc.check_reservoir(rc.LinearReservoir(A, np.eye(size)[0])).part("stability")
+    assert (part.outcome, part.basis) == expected
